@@ -1,0 +1,1 @@
+"""Conversation logic, with no chat SDK and no SQL."""

@@ -1,0 +1,1 @@
+"""The application: commands, use cases, storage and chat platforms."""

@@ -1,0 +1,1 @@
+"""The desk's use cases, free of any chat platform."""

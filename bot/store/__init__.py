@@ -1,0 +1,1 @@
+"""Postgres: tables, queries and the job queue."""
