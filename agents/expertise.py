@@ -1,0 +1,135 @@
+"""Everything learnt from one reading of the desk folder."""
+
+import asyncio
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from knowledge.shelf import Shelf
+
+from agents.registry import ORCHESTRATOR, Registry
+from agents.router import Route, Router
+from agents.transcript import Said
+from knowledge import embedding, keywords, shelf
+from knowledge.embedding import Embedder, VectorCache
+from knowledge.index import Found, Index
+
+__all__ = ["SAME_TOPIC", "Expertise", "Found", "Progress", "Route"]
+
+log = logging.getLogger(__name__)
+
+SAME_TOPIC = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    done: int
+    total: int
+    keywords_only: str | None = None  # why there will be no vectors
+
+    def __str__(self) -> str:
+        if self.keywords_only:
+            return f"Searching by keywords only: {self.keywords_only}"
+        if self.done < self.total:
+            return f"Searching by keywords while vectors fill in: {self.done:,} of {self.total:,}"
+        return f"Searching by keywords and meaning: all {self.total:,} vectors are ready"
+
+
+class Expertise:
+    def __init__(
+        self, registry: Registry, shelves: Mapping[str, Shelf], previous: "Expertise | None"
+    ) -> None:
+        self.registry = registry
+        self.skipped = list(dict.fromkeys(file for s in shelves.values() for file in s.skipped))
+        self._shelves = shelves
+        model = registry.config.embedding_model
+        if previous and previous.registry.config.embedding_model != model:
+            previous = None
+        self._indexes: dict[str, Index] = {
+            agent: previous._indexes[agent]
+            if previous and previous._shelves.get(agent) == read
+            else Index(read.passages)
+            for agent, read in shelves.items()
+        }
+        self.audiences = frozenset[str]().union(
+            *(agent.config.audience for agent in registry.agents.values()),
+            *(article.audience for index in self._indexes.values() for article in index.articles),
+        )
+        self._router = Router(self._descriptions(), self._indexes)
+        texts = [text for _, wanted in self._learners() for text in wanted]
+        self.progress = Progress(0, len(texts), None if model else "no embedding model is set")
+        self._embedder: Embedder | None = None
+        if previous and previous._embedder:
+            self._embedder = previous._embedder.keeping(texts)
+            for learner, _ in self._learners():
+                learner.learn(self._embedder)
+
+    @classmethod
+    async def build(cls, registry: Registry, previous: "Expertise | None" = None) -> "Expertise":
+        """Read the documents. Search and routing work on keywords as soon as this returns."""
+        before = previous._shelves if previous else {}
+        shelves = {
+            agent.id: await asyncio.to_thread(shelf.read, agent.folders, before.get(agent.id))
+            for agent in registry.agents.values()
+        }
+        if previous and previous.registry is registry and shelves == before:
+            return previous
+        return await asyncio.to_thread(cls, registry, shelves, previous)
+
+    def articles(self, agent_id: str) -> int:
+        return len(self._indexes[agent_id].articles)
+
+    async def learn(self, cache: VectorCache) -> None:
+        """Add meaning to the router, then to each agent's search, as their vectors come in."""
+        model, total = self.registry.config.embedding_model, self.progress.total
+        if not model:
+            return
+        try:
+            embedder = self._embedder or await asyncio.to_thread(
+                embedding.load, model, self.registry.path
+            )
+        except embedding.ModelUnavailableError as error:
+            log.warning("embedding_model_unavailable", extra={"cause": str(error)})
+            self.progress = Progress(0, total, str(error))
+            return
+        self._embedder = embedder
+        finished = 0
+        for learner, texts in self._learners():
+            async for done in embedder.fill(texts, cache):
+                self.progress = Progress(finished + done, total)
+            await asyncio.to_thread(learner.learn, embedder)
+            finished += len(texts)
+
+    async def search(
+        self,
+        agent_id: str,
+        question: str,
+        history: Sequence[Said] = (),
+        *,
+        readers: frozenset[str] = frozenset(),
+        limit: int = 5,
+    ) -> Found:
+        earlier = [said.text for said in history if said.role == "user"]
+        index = self._indexes[agent_id]
+        return await asyncio.to_thread(index.search, question, earlier, readers, limit)
+
+    async def route(
+        self, text: str, *, current: str | None = None, history: Sequence[Said] = ()
+    ) -> Route:
+        return await asyncio.to_thread(self._router.route, text, current, history)
+
+    async def similarity(self, text: str, others: Sequence[str]) -> list[float]:
+        """How alike each of the others is to the text, from 0 to 1. See `SAME_TOPIC`."""
+        mine = set(keywords.words(text))
+        theirs = [set(keywords.words(other)) for other in others]
+        return [len(mine & words) / ((len(mine) * len(words)) ** 0.5 or 1) for words in theirs]
+
+    def _descriptions(self) -> dict[str, list[str]]:
+        agents = self.registry.specialists
+        if self.articles(ORCHESTRATOR) or not agents:
+            agents.insert(0, self.registry.orchestrator)
+        return {agent.id: [agent.config.description, *agent.config.examples] for agent in agents}
+
+    def _learners(self) -> list[tuple[Router | Index, Sequence[str]]]:
+        indexes = sorted(self._indexes.values(), key=lambda index: len(index.gists))
+        return [(self._router, self._router.texts), *((index, index.gists) for index in indexes)]
