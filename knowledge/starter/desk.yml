@@ -21,8 +21,8 @@ hours:
 
 # An urgent topic skips the articles: the requester gets `text`, and `contact` is alerted at any
 # hour. A phrase matches when all its words are in one sentence, in any order, case or ending, so
-# "laptop stolen" matches "Someone has stolen my laptop". Keep phrases specific: "lost laptop"
-# would also raise the alarm for "I lost my laptop charger".
+# "laptop stolen" matches "Someone has stolen my laptop". `a|b` means either word.
+# Keep phrases specific: "lost laptop" would also raise the alarm for "I lost my laptop charger".
 urgent:
   - name: Phishing
     agent: it
@@ -32,33 +32,21 @@ urgent:
       it now at https://id.acme.example. If you opened an attachment, turn off Wi-Fi and leave the
       laptop on. Security answers at any hour on +1 312 555 0111. You won't be blamed for reporting.
     phrases:
-      - got phished
       - been phished
-      - received phishing
-      - clicked phishing link
-      - opened phishing
-      - fell phishing
-      - replied phishing
+      - got phishing email|message|text|link
+      - received|reporting phishing email|message|text|link
+      - clicked|opened phishing link|email|attachment
+      - fell|replied phishing
       - looks like phishing
-      - think phishing email
-      - suspicious email
-      - suspicious link
-      - suspicious attachment
-      - suspicious text
-      - clicked dodgy link
-      - clicked strange link
-      - clicked weird link
-      - scam email
-      - scam text
-      - fake login page
-      - password fake site
-      - email pretending
-      - email impersonating
-      - CEO gift cards
-      - account hacked
-      - email hacked
-      - account compromised
-      - password compromised
+      - think|might|possible phishing email|message|link
+      - phishing attempt|attack
+      - suspicious|dodgy|scam email|link|attachment|text|message|call
+      - clicked strange|weird|malicious link
+      - fake login|sign-in page
+      - password|credentials fake|phishing site|page|website
+      - email|message|someone pretending|impersonating
+      - CEO|boss asking buy gift cards
+      - account|email|password|laptop hacked|compromised
       - unexpected MFA prompt
 
   - name: Lost or stolen device
@@ -69,40 +57,15 @@ urgent:
       change your password at https://id.acme.example from another device. Don't try to get a
       stolen device back yourself.
     phrases:
-      - laptop stolen
-      - laptop stole
-      - laptop theft
-      - laptop snatched
-      - laptop gone missing
-      - laptop went missing
-      - macbook stolen
-      - macbook stole
-      - computer stolen
-      - phone stolen
-      - phone stole
-      - phone snatched
-      - phone gone missing
-      - phone went missing
-      - iphone stolen
-      - ipad stolen
-      - tablet stolen
-      - device stolen
-      - security key stolen
-      - report lost laptop
-      - report lost phone
-      - report lost device
-      - lost work phone
-      - lost company laptop
-      - lost laptop bag
-      - lost laptop somewhere
-      - lost laptop airport
-      - lost laptop train
-      - left laptop train
-      - left laptop taxi
-      - left laptop bus
-      - left laptop plane
-      - left phone taxi
-      - left phone train
+      - laptop|macbook|computer|device stolen|stole|theft|snatched
+      - phone|iphone|ipad|tablet stolen|stole|theft|snatched
+      - security key stolen|stole
+      - laptop|macbook|phone|device gone|went missing
+      - report lost laptop|macbook|phone|device
+      - lost work|company phone|iphone
+      - lost company laptop|macbook
+      - lost laptop|macbook bag|backpack|somewhere
+      - lost|left laptop|macbook|phone train|taxi|uber|bus|plane|airport|cafe
 
   - name: Harassment
     agent: hr
@@ -112,36 +75,20 @@ urgent:
       details here. Acme forbids retaliation against anyone who raises a concern. To stay
       anonymous, call the ethics hotline on +1 800 555 0199, at any hour.
     phrases:
-      - harassing me
-      - being harassed
-      - been harassed
-      - feel harassed
+      - he|she|they|someone|keeps harassing|bullying
+      - colleague|coworker|boss|teammate harassing|bullying
+      - manager harassing|bullying me
+      - am|i'm|was being harassed|bullied
+      - been|feel harassed|bullied
       - sexually harassed me
-      - report harassment
-      - experiencing harassment
-      - witnessed harassment
+      - report|experiencing|witnessed harassment|bullying|discrimination
       - harassment complaint
-      - colleague harassing
-      - coworker harassing
-      - boss harassing
-      - bullying me
-      - being bullied
-      - been bullied
-      - report bullying
-      - manager bullying
-      - discriminated against
-      - report discrimination
-      - retaliating against
+      - discriminated|retaliating against
       - touched inappropriately
       - groped
-      - unwanted advances
-      - sexual comments
-      - sexual messages
-      - inappropriate comments
-      - racist comments
-      - racist jokes
-      - sexist comments
-      - homophobic comments
+      - unwanted advances|touching
+      - sexual|inappropriate comments|messages|remarks
+      - racist|sexist|homophobic|transphobic comments|jokes|remarks
       - racial slur
       - hostile work environment
 
@@ -154,31 +101,22 @@ urgent:
       hour on +1 800 555 0142, and a member of HR will contact you privately.
     phrases:
       - feel unsafe
-      - don't feel safe
-      - fear my safety
-      - afraid my safety
-      - worried my safety
-      - am in danger
-      - threatened me
-      - threatened hurt
-      - threatened kill
-      - death threat
-      - bomb threat
+      - don't|not feel safe
+      - fear|afraid|worried|scared my safety
+      - am|i'm in danger
+      - threatened me|hurt|kill|violence
+      - death|bomb threat
       - stalking me
       - being stalked
       - stalker
       - assaulted
-      - attacked me
-      - punched me
-      - domestic violence
-      - domestic abuse
-      - abusive partner
-      - weapon office
-      - gun office
+      - colleague|coworker|he|she attacked|punched me
+      - domestic violence|abuse
+      - abusive partner|husband|wife
+      - weapon|gun office|building
       - active shooter
-      - suicide
-      - suicidal
-      - kill myself
+      - suicide|suicidal
+      - kill|harm myself
       - want hurt myself
       - self harm
       - want to die
