@@ -2,14 +2,19 @@
 
 import datetime
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_origin
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+
+from agents.values import Day, Icon, Id, Ids, Region, Time, Url, Weekdays, Zone
 
 Tier = Literal["small", "medium", "large"]
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Words = Annotated[str, Field(min_length=1)]
+
+# Left empty, these would open to everyone what their author set out to close.
+_NEVER_EMPTY = ("audience", "private")
 
 
 class Priority(StrEnum):
@@ -20,18 +25,41 @@ class Priority(StrEnum):
 
 
 class Config(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, str_strip_whitespace=True, allow_inf_nan=False
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, keys: Any) -> Any:
+        """An empty key is left out, one value is a list of one, and a group may be given in part."""
+        if not isinstance(keys, dict):
+            return keys
+        tidy = {}
+        for key, value in keys.items():
+            field = cls.model_fields.get(key)
+            if field is None or key in _NEVER_EMPTY:
+                tidy[key] = value
+            elif value == "" or (value is None and key != "embedding_model"):
+                continue
+            elif get_origin(field.annotation) is tuple and isinstance(value, str | dict):
+                tidy[key] = [value]
+            elif isinstance(field.default, Config) and isinstance(value, dict):
+                tidy[key] = field.default.model_dump() | value
+            else:
+                tidy[key] = value
+        return tidy
 
 
 class Hours(Config):
     """When a team works. A shift that ends before it starts runs past midnight."""
 
-    timezone: ZoneInfo = ZoneInfo("UTC")
-    days: tuple[Weekday, ...] = Field(("mon", "tue", "wed", "thu", "fri"), min_length=1)
-    start: datetime.time = datetime.time(9)
-    end: datetime.time = datetime.time(17)
-    holidays: str | None = None  # a country or region, such as US or GB-ENG
-    closed: tuple[datetime.date, ...] = ()
+    timezone: Zone = ZoneInfo("UTC")
+    days: Annotated[tuple[Weekday, ...], Weekdays] = ("mon", "tue", "wed", "thu", "fri")
+    start: Time = datetime.time(9)
+    end: Time = datetime.time(17)
+    holidays: Region | None = None  # a country or region, such as US or GB-ENG
+    closed: tuple[Day, ...] = ()
 
 
 class Target(Config):
@@ -95,22 +123,27 @@ class Documents(Config):
     """A folder of documents kept elsewhere. A relative path starts at the file that names it."""
 
     path: Words
-    url: str | None = None
-    audience: tuple[str, ...] = ()
+    url: Url | None = None
+    audience: Ids = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _path_alone(cls, keys: Any) -> Any:
+        return {"path": keys} if isinstance(keys, str) else keys
 
 
 class AgentKeys(Config):
     """Keys that a specialist and the orchestrator share."""
 
     name: Words
-    icon: str | None = None
+    icon: Icon | None = None
     instructions: str = ""
     tier: Tier = "medium"
-    url: str | None = None  # where the agent's own folder is published
+    url: Url | None = None  # where the agent's own folder is published
     documents: tuple[Documents, ...] = ()
-    escalation_channel: str | None = None
-    staff: tuple[str, ...] = ()
-    backup: tuple[str, ...] = ()
+    escalation_channel: Id | None = None
+    staff: Ids = ()
+    backup: Ids = ()
     hours: Hours | None = None
 
 
@@ -120,14 +153,14 @@ class AgentConfig(AgentKeys):
     examples: tuple[Words, ...] = ()
     private: bool = False
     private_phrases: tuple[Words, ...] = ()
-    audience: tuple[str, ...] = ()
+    audience: Ids = ()
 
 
 class DeskConfig(AgentKeys):
-    escalation_channel: Words
-    help_channels: tuple[str, ...] = ()
-    mention_only_channels: tuple[str, ...] = ()
-    admins: tuple[str, ...] = ()
+    escalation_channel: Id
+    help_channels: Ids = ()
+    mention_only_channels: Ids = ()
+    admins: Ids = ()
     language: str = "en"
     allow_guests: bool = False
     allow_external_channels: bool = False
