@@ -87,6 +87,7 @@ class UrgentTopic(Config):
 
     name: Words
     phrases: tuple[Words, ...] = Field(min_length=1)
+    unless: tuple[Words, ...] = ()  # in the same sentence, these rule a match out
     text: Words
     contact: Words
     agent: str | None = None

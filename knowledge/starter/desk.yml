@@ -22,7 +22,7 @@ hours:
 # An urgent topic skips the articles: the requester gets `text`, and `contact` is alerted at any
 # hour. A phrase matches when all its words are in one sentence, in any order, case or ending, so
 # "laptop stolen" matches "Someone has stolen my laptop". `a|b` means either word.
-# Keep phrases specific: "lost laptop" would also raise the alarm for "I lost my laptop charger".
+# A word from `unless` in the same sentence rules a match out, as in "I lost my laptop charger".
 urgent:
   - name: Phishing
     agent: it
@@ -61,11 +61,11 @@ urgent:
       - phone|iphone|ipad|tablet stolen|stole|theft|snatched
       - security key stolen|stole
       - laptop|macbook|phone|device gone|went missing
-      - report lost laptop|macbook|phone|device
-      - lost work|company phone|iphone
-      - lost company laptop|macbook
-      - lost laptop|macbook bag|backpack|somewhere
-      - lost|left laptop|macbook|phone train|taxi|uber|bus|plane|airport|cafe
+      - lost laptop|macbook|phone|iphone|device
+      - left laptop|macbook|phone train|taxi|uber|bus|plane|airport|cafe
+    unless:
+      - laptop|macbook|phone charger|cable|adapter|password|stand|sleeve|number
+      - lost connection|access|wifi|wi-fi|signal|power|sound|files|internet|network|vpn
 
   - name: Harassment
     agent: hr

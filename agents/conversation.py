@@ -1,0 +1,104 @@
+"""Passing one message from agent to agent until one of them has an outcome for it.
+
+Nothing here changes anything outside the turn's own blackboard and trail, so it can run again.
+"""
+
+from dataclasses import dataclass, replace
+
+from agents import answering, quoting
+from agents.expertise import Expertise
+from agents.handoff import Handoff, Packet, Why, brief
+from agents.model import Claude, ModelFailed
+from agents.registry import ORCHESTRATOR, Agent
+from agents.turn import Choice, Escalate, Outcome, Reason, Shift, Trail, Turn
+
+# The model is up but will not give a usable reply, so a quotation would only hide the problem.
+_NEEDS_A_PERSON = frozenset({"refusal", "invalid_output"})
+
+
+@dataclass(slots=True)
+class Conversation:
+    expertise: Expertise
+    claude: Claude | None
+    turn: Turn
+    trail: Trail
+
+    async def run(self) -> Outcome:
+        await self.route()
+        visited: set[str] = set()
+        for _ in range(self.expertise.registry.config.limits.hops + 1):
+            agent = self.trail.agent
+            visited.add(agent.id)
+            step = await self._step()
+            if not isinstance(step, Shift):
+                return step
+            if agent.config.private and self.turn.private_to and step.to != self.turn.private_to:
+                # It looked private, so only the requester may pass it on.
+                return Choice([step.to])
+            if agent.id == ORCHESTRATOR:
+                self.hand_over(step.to, Why.DELEGATED, step.objective)
+            elif step.to in visited - {ORCHESTRATOR}:
+                self.hand_over(ORCHESTRATOR, Why.CYCLE, f"{step.to} and {agent.id} both declined.")
+            else:
+                self.hand_over(step.to, Why.TOPIC_SHIFT, step.objective)
+        return Escalate(Reason.NO_OWNER)
+
+    async def route(self) -> None:
+        """The routing that needs no model: the privacy screen, then the classifier."""
+        turn, active = self.turn, self.trail.agent
+        if not active.is_open_to(turn.requester):
+            self.hand_over(ORCHESTRATOR, Why.UNAVAILABLE)
+        if turn.private_to:
+            if turn.private_to != self.trail.agent.id:
+                self.hand_over(turn.private_to, Why.PRIVATE_TOPIC)
+        elif self.trail.agent.id == ORCHESTRATOR and not turn.chosen:
+            route = await self.expertise.route(turn.text)
+            if route.confident and any(peer.id == route.agent for peer in self._peers()):
+                self.hand_over(route.agent, Why.CLASSIFIER)
+        self._arrive(self.trail.agent)
+
+    def hand_over(self, to: str, why: Why, objective: str = "") -> None:
+        source, target = self.trail.agent, self.expertise.registry.agents[to]
+        board = self.turn.blackboard
+        if source.config.private:
+            objective = ""
+        if source.id != ORCHESTRATOR:
+            board.note(source, "status", "handed over")
+        packet = Packet(objective=objective or brief(self.turn.text), facts=board.facts(to))
+        private = source.config.private or target.config.private
+        self.trail.handoffs.append(Handoff(source.id, to, why, packet, private))
+        self._arrive(target)
+
+    def _arrive(self, agent: Agent) -> None:
+        self.trail.agent = agent
+        self.trail.discreet |= self.turn.needs_discretion(agent)
+        self.trail.restricted |= bool(agent.config.audience)
+
+    def _peers(self) -> list[Agent]:
+        agents = self.expertise.registry.agents.values()
+        return [
+            agent
+            for agent in agents
+            if agent.id != self.trail.agent.id and agent.is_open_to(self.turn.requester)
+        ]
+
+    async def _step(self) -> Outcome | Shift:
+        turn, trail = self.turn, self.trail
+        if not trail.agent.is_open_to(turn.requester):
+            return Escalate(Reason.NO_OWNER)
+        if trail.agent.id in turn.paused:
+            return Escalate(Reason.PAUSED)
+        if self.claude and not trail.model_failure:
+            packet = trail.handoffs[-1].packet if trail.handoffs else None
+            try:
+                return await answering.answer(
+                    self.claude, self.expertise, self._peers(), turn, trail, packet
+                )
+            except ModelFailed as failure:
+                if failure.code == "rejected" and turn.attachments:
+                    self.turn = replace(turn, attachments=())  # a damaged picture, a locked PDF
+                    return await self._step()
+                trail.model_failure = failure.code
+                if failure.code in _NEEDS_A_PERSON:
+                    return Escalate(Reason.FAILED)
+        return await quoting.quote(self.expertise, self._peers(), turn, trail)

@@ -1,0 +1,31 @@
+"""The screen for private topics, which runs before every route and every escalation."""
+
+from agents import phrases
+from agents.expertise import Expertise
+from agents.registry import ORCHESTRATOR
+
+# How far above an even split a private specialist's share must be for a new request to go to it.
+# That is well short of the classifier's confidence: a wrong private route costs one click, and a
+# wrong public one cannot be taken back.
+LEAN = 0.15
+
+
+async def screen(expertise: Expertise, text: str, active: str, *, sensitive: bool) -> str | None:
+    """The private specialist that should have this text, if any.
+
+    `sensitive` says that the text holds a phrase that is private on every desk.
+    """
+    private = [agent for agent in expertise.registry.specialists if agent.config.private]
+    if not private:
+        return None
+    for agent in sorted(private, key=lambda agent: agent.id != active):
+        if phrases.compiled(agent.config.private_phrases).scatter_in(text):
+            return agent.id
+    route = await expertise.route(text)
+    likeliest = max((agent.id for agent in private), key=lambda id: route.shares.get(id, 0))
+    if sensitive:
+        return active if any(agent.id == active for agent in private) else likeliest
+    if route.confident:
+        return likeliest if route.agent == likeliest else None
+    leans = route.shares.get(likeliest, 0) >= 1 / len(route.shares) + LEAN
+    return likeliest if leans and active == ORCHESTRATOR else None

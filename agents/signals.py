@@ -1,0 +1,48 @@
+"""What an agent's model may return: a reply, its citations and at most one signal."""
+
+import functools
+from enum import StrEnum
+from typing import Any, Literal
+
+from pydantic import BaseModel, create_model
+
+from agents.config import Priority
+
+
+class Signal(StrEnum):
+    DONE = "DONE"
+    ESCALATE = "ESCALATE"
+    TOPIC_SHIFT = "TOPIC_SHIFT"
+    FAILED = "FAILED"
+
+
+class Entity(BaseModel):
+    name: str
+    value: str
+
+
+# Every output token is waiting time, so all but two fields may be left out. The prompts explain
+# them; a docstring here would be sent as part of the schema.
+class Proposal(BaseModel):
+    signal: Signal | None = None
+    to: str | None = None
+    reply: str
+    cited: list[int]
+    asking: bool = False
+    summary: str = ""
+    intent: str = ""
+    entities: list[Entity] = []
+    blocked: bool = False
+    affects_many: bool = False
+
+
+@functools.lru_cache(maxsize=256)
+def schema(peers: tuple[str, ...]) -> type[Proposal]:
+    """A proposal that can name no agent but these."""
+    choice: Any = Literal[peers] | None if peers else None
+    return create_model("Proposal", __base__=Proposal, to=(choice, None))
+
+
+def priority(*, blocked: bool, affects_many: bool) -> Priority:
+    """Urgency (work has stopped) and impact (for more than one person) each raise it a step."""
+    return (Priority.NORMAL, Priority.HIGH, Priority.URGENT)[blocked + affects_many]

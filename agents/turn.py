@@ -1,0 +1,116 @@
+"""What the agents are given for one turn, and the closed set of ways in which it can end."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from agents.blackboard import Blackboard
+from agents.config import Priority
+from agents.handoff import Handoff
+from agents.model import Usage
+from agents.registry import Agent
+from agents.signals import Signal
+from agents.transcript import Attachment, Said
+from knowledge.articles import Passage
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    text: str
+    profile: Mapping[str, str]  # what code knows about the requester
+    histories: Mapping[str, Sequence[Said]]
+    blackboard: Blackboard  # the turn's own copy
+    readers: frozenset[str]  # who reads a reply in the thread as it is
+    requester: frozenset[str]  # who reads a reply in a direct message
+    attachments: Sequence[Attachment] = ()
+    private_to: str | None = None  # the specialist that the privacy screen chose
+    chosen: bool = False  # a person picked the active agent for this message
+    did_not_work: bool = False
+    quoted: frozenset[str] = frozenset()  # keys of the passages behind earlier replies
+    paused: frozenset[str] = frozenset()
+
+    def history(self, agent: Agent) -> Sequence[Said]:
+        return self.histories.get(agent.id, ())
+
+    def needs_discretion(self, agent: Agent) -> bool:
+        """Whether the agent may answer only in a direct message."""
+        return agent.config.private or not agent.is_open_to(self.readers)
+
+    def readers_of(self, agent: Agent) -> frozenset[str]:
+        return self.requester if self.needs_discretion(agent) else self.readers
+
+
+class Reason(StrEnum):
+    """Why a person is needed."""
+
+    ASKED = "asked"
+    SIGNALLED = "signalled"
+    FAILED = "failed"
+    CHECKS = "checks"
+    NO_OWNER = "no_owner"
+    DID_NOT_WORK = "did_not_work"
+    PAUSED = "paused"
+    URGENT = "urgent"
+    CRASHED = "crashed"
+    STEPPED_IN = "stepped_in"
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    text: str
+    cited: Sequence[Passage]
+    asking: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Quotation:
+    passage: Passage
+
+
+@dataclass(frozen=True, slots=True)
+class NoAnswer:
+    """The documents do not cover the question."""
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    """The requester picks among these specialists."""
+
+    agents: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Done:
+    text: str = ""
+    cited: Sequence[Passage] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Escalate:
+    reason: Reason
+    priority: Priority = Priority.NORMAL
+
+
+@dataclass(frozen=True, slots=True)
+class Shift:
+    """Another agent should answer this message. Never the end of a turn."""
+
+    to: str
+    objective: str = ""
+
+
+Outcome = Answer | Quotation | NoAnswer | Choice | Done | Escalate
+
+
+@dataclass(slots=True)
+class Trail:
+    """What happened on the way to an outcome."""
+
+    agent: Agent  # who has the thread now
+    handoffs: list[Handoff] = field(default_factory=list)
+    signals: list[tuple[str, Signal]] = field(default_factory=list)
+    usage: list[tuple[str, Usage]] = field(default_factory=list)
+    failed_checks: list[tuple[str, str]] = field(default_factory=list)
+    model_failure: str | None = None
+    discreet: bool = False  # the reply belongs in a direct message
+    restricted: bool = False  # an agent drew on something that not everyone may read

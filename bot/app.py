@@ -1,0 +1,108 @@
+"""The one place where the parts are wired together."""
+
+import asyncio
+import contextlib
+import datetime
+import functools
+from collections.abc import AsyncIterator, Coroutine
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+from pydantic import SecretStr
+from sqlalchemy.ext.asyncio import AsyncEngine, async_sessionmaker
+
+from agents import folder
+from agents.expertise import Expertise
+from agents.model import Claude
+from bot.desk import delivery, reloading, staff, suggestions, turns, work
+from bot.desk.desk import Clock, Desk
+from bot.settings import Settings
+from bot.store import database, private, queue
+from bot.store.vectors import Vectors
+
+JOBS = {
+    work.TURN: turns.run,
+    work.DELIVER: delivery.run,
+    delivery.TIDY: delivery.tidy,
+    staff.SUGGEST: suggestions.run,
+}
+
+
+def system_clock() -> datetime.datetime:
+    return datetime.datetime.now(datetime.UTC)
+
+
+@dataclass(frozen=True)
+class App:
+    desk: Desk
+    engine: AsyncEngine
+    reloader: reloading.Reloader
+
+    @contextlib.asynccontextmanager
+    async def working(self) -> AsyncIterator[None]:
+        """Run jobs, sweeps and reloads. On the way out, jobs finish or are handed over."""
+        scheduler = AsyncIOScheduler(
+            timezone=datetime.UTC, job_defaults={"misfire_grace_time": None}
+        )
+        scheduler.add_job(
+            self.desk.queue.requeue_stalled, "interval", seconds=queue.HEARTBEAT_SECONDS
+        )
+        async with running(self.desk.queue.work()), running(self.reloader.watch()):
+            scheduler.start()
+            try:
+                yield
+            finally:
+                scheduler.shutdown(wait=False)
+
+
+@contextlib.asynccontextmanager
+async def opened(
+    settings: Settings, path: Path, clock: Clock = system_clock, vectors: Vectors | None = None
+) -> AsyncIterator[App]:
+    """A migrated desk, to which platforms can be added. Raises `InvalidDesk`."""
+    fingerprint = folder.fingerprint(path)
+    registry, wording = reloading.read(path)
+    async with contextlib.AsyncExitStack() as stack:
+        reading = await stack.enter_async_context(running(Expertise.build(registry)))
+        url = await stack.enter_async_context(database.located(settings))
+        engine = await stack.enter_async_context(database.connected(url))
+        await database.migrate(engine)
+        jobs = await stack.enter_async_context(queue.opened(url))
+        claude = None
+        if settings.anthropic_api_key:
+            claude = Claude(
+                settings.anthropic_api_key.get_secret_value(), settings.anthropic_base_url
+            )
+            stack.push_async_callback(claude.close)
+        connect = async_sessionmaker(engine, expire_on_commit=False)
+        desk = Desk(await reading, wording, claude, connect, jobs, clock)
+        for name, handler in JOBS.items():
+            jobs.handle(name, functools.partial(handler, desk))
+        yield App(desk, engine, reloading.Reloader(desk, vectors or Vectors(engine), fingerprint))
+
+
+@contextlib.asynccontextmanager
+async def on_trial(settings: Settings, path: Path) -> AsyncIterator[App]:
+    """A desk whose sessions end with it. It never touches a deployment's database."""
+    async with (
+        private.running(settings.desk_data_dir / "trial") as url,
+        database.connected(url) as lasting,
+        database.scratch(url) as scratch,
+    ):
+        await database.migrate(lasting)
+        settings = settings.model_copy(update={"database_url": SecretStr(scratch)})
+        async with opened(settings, path, vectors=Vectors(lasting)) as app:
+            yield app
+
+
+@contextlib.asynccontextmanager
+async def running(coroutine: Coroutine[Any, Any, Any]) -> AsyncIterator[asyncio.Task[Any]]:
+    """Run something in the background until the block ends."""
+    task = asyncio.create_task(coroutine)
+    try:
+        yield task
+    finally:
+        task.cancel()
+        await asyncio.wait([task])

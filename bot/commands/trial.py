@@ -1,0 +1,24 @@
+"""`desk demo` and `desk chat`: trying a desk with no account."""
+
+from typing import Annotated
+
+import typer
+
+from bot.commands.running import STARTER, DeskOption, run
+
+
+def demo(
+    desk: DeskOption = STARTER,
+    port: Annotated[int | None, typer.Option(envvar="DESK_PORT", help="Default: 3000.")] = None,
+) -> None:
+    """Run the desk in a local Slack that you open in a browser."""
+    from bot import demo
+
+    run(demo.run(desk, port))
+
+
+def chat(desk: DeskOption = STARTER) -> None:
+    """Talk to the desk in this terminal, and watch it delegate."""
+    from bot.terminal import chat
+
+    run(chat.run(desk))

@@ -1,0 +1,42 @@
+"""Every button, by name."""
+
+from collections.abc import Awaitable, Callable
+
+from bot.desk import requesters, staff
+from bot.desk.content import Content, Form
+from bot.desk.desk import Desk
+from bot.desk.inputs import Action
+
+# A handler returns a form to fill in, a reply for the person alone, or nothing; or it refuses.
+Handler = Callable[[Desk, Action], Awaitable[Form | Content | None]]
+
+BUTTONS: dict[str, Handler] = {
+    "solved": requesters.solved,
+    "person": requesters.person,
+    "withdraw": requesters.withdraw,
+    "accept": requesters.accept,
+    "new_request": requesters.new_request,
+    "rate_good": requesters.rate,
+    "rate_bad": requesters.rate,
+    "pick_team": requesters.pick_team,
+    "share": requesters.share,
+    "ask_privately": requesters.ask_privately,
+    "claim": staff.claim,
+    "release": staff.release,
+    "resolve": staff.resolve,
+    "suggest": staff.suggest,
+}
+
+# A platform may have to open these before it knows what they hold.
+FORMS: dict[str, Handler] = {
+    "wrong_team": requesters.wrong_team,
+    "reassign": staff.reassign,
+    "move": staff.move,
+    "hand_back": staff.hand_back,
+    "priority": staff.priority,
+    "reply": staff.reply,
+}
+
+
+async def perform(desk: Desk, action: Action) -> Form | Content | None:
+    return await (BUTTONS | FORMS)[action.name](desk, action)

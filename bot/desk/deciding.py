@@ -1,0 +1,183 @@
+"""Deciding what a message gets: first the rules that need no model, then the agents."""
+
+import dataclasses
+from dataclasses import dataclass, field
+
+from agents import privacy
+from agents.blackboard import Blackboard
+from agents.config import UrgentTopic
+from agents.conversation import Conversation
+from agents.expertise import SAME_TOPIC
+from agents.handoff import Why
+from agents.registry import ORCHESTRATOR
+from agents.turn import Answer, Done, Escalate, Outcome, Reason, Trail
+from bot.desk import drafts, manners, people
+from bot.desk.case import place_of
+from bot.desk.content import Place
+from bot.desk.desk import Desk
+from bot.desk.drafts import Draft
+from bot.desk.people import Audience
+from bot.store.tables import Ending, Incident, Status
+
+
+@dataclass(frozen=True, slots=True)
+class Silence:
+    """Chatter, or talk between people."""
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """It may not have been meant for the desk."""
+
+
+@dataclass(frozen=True, slots=True)
+class Relay:
+    """Staff have the thread, and the message is for them."""
+
+    withhold: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Fixed wording in place of an answer."""
+
+    key: str
+    values: dict[str, int] = field(default_factory=dict)
+
+
+Ruling = Outcome | Silence | Offer | Relay | Notice | UrgentTopic | Incident
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    ruling: Ruling
+    trail: Trail
+    blackboard: Blackboard
+    locale: str | None = None
+    direct: Place | None = None  # the direct message that the session must move to
+    unread: tuple[str, ...] = ()  # the names of attachments that nothing looked at
+
+
+def after_crashes(desk: Desk, draft: Draft) -> Decision:
+    """Deciding keeps failing, so a person gets the message without its being looked at again."""
+    session = draft.session
+    ruling = Relay(withhold=True) if session.with_staff else Escalate(Reason.CRASHED)
+    return Decision(ruling, Trail(desk.agent(session.agent)), Blackboard(session.blackboard))
+
+
+async def decide(desk: Desk, draft: Draft) -> Decision:
+    session, wording, text = draft.session, desk.wording, draft.text
+    audience = await people.audience(desk, place_of(session), draft.author)
+    turn = draft.turn(audience, did_not_work=wording.heard("did_not_work").occur_in(text))
+    if not session.chosen and not manners.is_small_talk(wording, text):
+        sensitive = wording.heard("sensitive").scatter_in(text)
+        private_to = await privacy.screen(desk.expertise, text, session.agent, sensitive=sensitive)
+        turn = dataclasses.replace(turn, private_to=private_to)
+    if audience.overheard:
+        turn = dataclasses.replace(turn, readers=audience.requester)
+    within_budget = draft.gauges.spent_today < desk.config.limits.daily_spend_usd
+    claude = desk.claude if within_budget else None
+    talk = Conversation(desk.expertise, claude, turn, Trail(desk.agent(session.agent)))
+
+    ruling = await _rule(desk, draft, audience, talk)
+    if ruling is None:
+        if claude and draft.files:
+            talk.turn = await drafts.with_attachments(desk, draft, turn)
+        ruling = await talk.run()
+        talk.trail.discreet |= audience.overheard
+    read = {file.name for file in talk.turn.attachments} if isinstance(ruling, Answer) else set()
+    direct = None
+    if talk.trail.discreet and not session.direct:
+        direct = await desk.platforms[session.platform].directory.direct(draft.author)
+    return Decision(
+        ruling,
+        talk.trail,
+        turn.blackboard,
+        locale=audience.person.locale if audience.person else None,
+        direct=direct,
+        unread=tuple(file.name for file in draft.files if file.name not in read),
+    )
+
+
+async def _rule(desk: Desk, draft: Draft, audience: Audience, talk: Conversation) -> Ruling | None:
+    """The ruling, if there is one that needs no agent."""
+    session, text, private_to = draft.session, draft.text, talk.turn.private_to
+    if session.status is Status.CLOSED and session.ending in (Ending.SOLVED, Ending.CLOSED):
+        return Silence()
+    if session.status is Status.OFFERED and not await _is_request_after_all(desk, talk):
+        return Offer()
+    if not session.chosen and (topic := manners.urgent_topic(desk, text)):
+        named = desk.agent(topic.agent or session.agent)
+        team = named.id if named.config.private else private_to or named.id
+        if team != talk.trail.agent.id:
+            talk.hand_over(team, Why.URGENT)
+        return topic
+    if session.with_staff:
+        return Relay(withhold=private_to not in (None, session.agent))
+    if manners.wants_person(desk.wording, text):
+        await talk.route()
+        return Escalate(Reason.ASKED)
+    if not draft.addressed:
+        return Silence()
+    return (
+        _courtesy(desk, draft, talk)
+        or await _refusal(desk, draft, audience, talk)
+        or await _incident(desk, draft, audience, talk)
+    )
+
+
+async def _is_request_after_all(desk: Desk, talk: Conversation) -> bool:
+    if not desk.wording.heard("hint").occur_in(talk.turn.text):
+        return False
+    route = await desk.expertise.route(talk.turn.text)
+    return route.confident and route.agent != ORCHESTRATOR
+
+
+def _courtesy(desk: Desk, draft: Draft, talk: Conversation) -> Ruling | None:
+    wording, text = desk.wording, draft.text
+    if not manners.is_small_talk(wording, text):
+        return None
+    if draft.files:
+        return None if talk.claude else Notice("files_only")
+    underway = bool(talk.turn.history(talk.trail.agent))
+    if manners.is_greeting(wording, text) or not text:
+        return Notice("greeting")
+    if underway and talk.claude:
+        return None  # only the agent knows whether "ok" answers its question or ends the matter
+    if underway:
+        return Done() if manners.is_done(wording, text) else Silence()
+    return Silence() if draft.session.turns else Notice("greeting")
+
+
+async def _refusal(
+    desk: Desk, draft: Draft, audience: Audience, talk: Conversation
+) -> Notice | None:
+    limits = desk.config.limits
+    longest = max(len(message.text) for message in draft.batch)
+    if audience.outsider:
+        notice = Notice("outsider")
+    elif draft.gauges.messages_this_minute > limits.messages_per_minute:
+        notice = Notice("too_fast", {"limit": limits.messages_per_minute})
+    elif longest > limits.message_characters or len(draft.text) > 3 * limits.message_characters:
+        notice = Notice("too_long", {"length": len(draft.text), "limit": limits.message_characters})
+    else:
+        return None
+    await talk.route()  # so that Talk to a person reaches the right team, a private one above all
+    return notice
+
+
+async def _incident(
+    desk: Desk, draft: Draft, audience: Audience, talk: Conversation
+) -> Incident | None:
+    """A known outage that the message is about, unless the requester has been told already."""
+    unheard = [known for known in draft.incidents if known.id != draft.session.incident_id]
+    private = talk.turn.private_to or talk.trail.agent.config.private
+    if not unheard or private or draft.session.chosen:
+        return None
+    scores = await desk.expertise.similarity(draft.text, [known.title for known in unheard])
+    score, best = max(zip(scores, unheard, strict=True), key=lambda pair: pair[0])
+    if score < SAME_TOPIC:
+        return None
+    await talk.route()
+    talk.trail.discreet |= audience.overheard
+    return best

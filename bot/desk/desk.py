@@ -1,0 +1,72 @@
+"""What every use case is handed."""
+
+import asyncio
+import contextlib
+import datetime
+from collections.abc import AsyncIterator, Callable, Coroutine
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy.ext.asyncio import AsyncSession, async_sessionmaker
+
+from agents.config import DeskConfig
+from agents.expertise import Expertise
+from agents.model import Claude
+from agents.registry import Agent, Registry
+from bot.desk.content import Text
+from bot.desk.platform import Platform
+from bot.desk.wording import Wording, Words
+from bot.store.queue import Queue
+
+Clock = Callable[[], datetime.datetime]
+
+
+class Refused(Exception):
+    """A rule said no. Nothing was changed, and only the person who tried is told why."""
+
+    def __init__(self, text: Text) -> None:
+        super().__init__()
+        self.text = text
+
+
+@dataclass
+class Desk:
+    expertise: Expertise  # replaced, with the wording, when the desk folder changes
+    wording: Wording
+    claude: Claude | None
+    connect: async_sessionmaker[AsyncSession]
+    queue: Queue
+    clock: Clock
+    platforms: dict[str, Platform] = field(default_factory=dict)
+    background: set[asyncio.Task[None]] = field(default_factory=set)
+
+    @property
+    def registry(self) -> Registry:
+        return self.expertise.registry
+
+    @property
+    def config(self) -> DeskConfig:
+        return self.registry.config
+
+    @property
+    def words(self) -> Words:
+        """The wording for staff and admins."""
+        return self.wording.words(self.config.language)
+
+    def agent(self, agent_id: str) -> Agent:
+        """The orchestrator stands in for a specialist whose folder has been removed."""
+        return self.registry.agents.get(agent_id, self.registry.orchestrator)
+
+    @contextlib.asynccontextmanager
+    async def reading(self) -> AsyncIterator[AsyncSession]:
+        """A connection for reads and single statements, without a transaction's round trips."""
+        async with self.connect() as db:
+            await db.connection(execution_options={"isolation_level": "AUTOCOMMIT"})
+            yield db
+
+    def meanwhile(self, cosmetic: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Start something that nothing waits for."""
+        task = asyncio.create_task(cosmetic)
+        self.background.add(task)
+        task.add_done_callback(self.background.discard)
+        return task

@@ -1,0 +1,62 @@
+"""What people do, in terms that no platform owns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from bot.desk.content import Place
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    name: str
+    media_type: str
+    size: int
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Incoming:
+    """A person's message. Outside direct messages, a top-level one is its own `place.thread`."""
+
+    place: Place
+    ref: str
+    author: str
+    text: str
+    files: tuple[File, ...] = ()
+    mentions_desk: bool = False
+    broadcast: bool = False  # it alerts the whole channel
+    to_colleague: bool = False  # it opens by naming someone else
+    own_thread: bool = False  # it replies in a thread that its author started
+
+    @property
+    def top_level(self) -> bool:
+        return self.place.thread in ("", self.ref)
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    """An edit of a message or, with no text, its deletion."""
+
+    platform: str
+    conversation: str
+    ref: str
+    text: str | None
+    file_urls: tuple[str, ...] = ()  # the files that it still has
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """A click or, with `answers`, the form that the click opened."""
+
+    platform: str
+    name: str
+    value: str
+    person: str
+    answers: Mapping[str, str] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    platform: str
+    person: str
+    text: str  # mentions are reduced to ids, and links to addresses

@@ -1,0 +1,66 @@
+"""Telling a request from chatter, with no model."""
+
+import re
+from enum import Enum, auto
+
+from agents import phrases
+from agents.config import UrgentTopic
+from bot.desk.desk import Desk
+from bot.desk.inputs import Incoming
+from bot.desk.wording import Wording
+
+_EMOJI = re.compile(r":[\w+'-]+:")
+_ADDRESS = re.compile(r"https?://\S+")
+_QUESTION_MARKS = frozenset("?？¿؟")
+
+
+class Verdict(Enum):
+    REQUEST = auto()
+    UNSURE = auto()
+    CHATTER = auto()
+
+
+def judge(desk: Desk, message: Incoming) -> Verdict:
+    """What a new message in a help channel is, when it does not mention the desk."""
+    wording, text = desk.wording, message.text
+    if is_small_talk(wording, text):
+        return Verdict.UNSURE if message.files else Verdict.CHATTER
+    question = not _QUESTION_MARKS.isdisjoint(_ADDRESS.sub("", text))
+    if message.broadcast or wording.heard("announcement").open(_EMOJI.sub("", text)):
+        return Verdict.UNSURE if question else Verdict.CHATTER
+    asks = question or wording.heard("request").occur_in(text)
+    if message.to_colleague:
+        return Verdict.UNSURE if asks else Verdict.CHATTER
+    if asks or wants_person(wording, text) or urgent_topic(desk, text):
+        return Verdict.REQUEST
+    return Verdict.UNSURE
+
+
+def wants_person(wording: Wording, text: str) -> bool:
+    if any(_only(wording, line, "person_alone") for line in text.splitlines()[-1:]):
+        return True
+    return wording.heard("person").occur_in(text, unless=wording.heard("not_person"))
+
+
+def urgent_topic(desk: Desk, text: str) -> UrgentTopic | None:
+    for topic in desk.config.urgent:
+        if phrases.compiled(topic.phrases).scatter_in(text, unless=phrases.compiled(topic.unless)):
+            return topic
+    return None
+
+
+def is_greeting(wording: Wording, text: str) -> bool:
+    return _only(wording, text, "greeting")
+
+
+def is_done(wording: Wording, text: str) -> bool:
+    return wording.heard("done").occur_in(text) and is_small_talk(wording, text)
+
+
+def is_small_talk(wording: Wording, text: str) -> bool:
+    return wording.heard("greeting", "pleasantry", "done").make_up(_EMOJI.sub("", text))
+
+
+def _only(wording: Wording, text: str, name: str) -> bool:
+    text = _EMOJI.sub("", text)
+    return wording.heard(name).open(text) and wording.heard(name).make_up(text)

@@ -1,0 +1,173 @@
+"""Turning a ruling into what the requester, and perhaps staff, see."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from agents.config import UrgentTopic
+from agents.handoff import Why
+from agents.registry import ORCHESTRATOR, Agent
+from agents.turn import Answer, Choice, Done, Escalate, NoAnswer, Quotation, Reason
+from bot.desk import cards, escalations, markdown, sources
+from bot.desk.case import Case
+from bot.desk.content import (
+    Aside,
+    Button,
+    Buttons,
+    Content,
+    Line,
+    Mention,
+    Part,
+    Persona,
+    Prose,
+    Quote,
+)
+from bot.desk.deciding import Decision, Notice, Offer, Relay, Silence
+from bot.store.tables import Escalation, Incident, Kind, Message, Role
+from knowledge.articles import Passage
+
+
+@dataclass(frozen=True)
+class Replier:
+    case: Case
+    decision: Decision
+    batch: Sequence[Message]
+
+    @property
+    def agent(self) -> Agent:
+        return self.decision.trail.agent
+
+    async def reply(self) -> None:
+        case, words = self.case, self.case.words
+        match ruling := self.decision.ruling:
+            case Answer(text, cited, asking):
+                note = self._sources(cited) or ([] if asking else [Aside(words("no_source"))])
+                await self._speak(text, cited, *note, self._answer_buttons())
+                self._answered("model", covered=bool(cited) or asking)
+            case Quotation(passage):
+                source = sources.named(words, [sources.record(passage)])
+                heading = f"**{passage.headings[-1]}**\n\n" if passage.headings else ""
+                note = [Aside(words("quoted", source=source))]
+                await self._speak(heading + passage.text, [passage], *note, self._answer_buttons())
+                self._answered("quote", covered=True)
+            case NoAnswer():
+                self._say(Line(words("no_answer")), self._buttons("person", "wrong_team"))
+                self._answered("quote", covered=False)
+            case Choice(agents):
+                teams = [escalations.team_button(case, case.desk.agent(id)) for id in agents]
+                self._say(Line(words("choose")), self._buttons("person", first=teams))
+                self._answered("choice", covered=False)
+            case Done(text, cited):
+                last = [*self._sources(cited), escalations.rating_buttons(case)]
+                await self._speak(text or words.plain("goodbye"), cited, *last)
+            case Notice("greeting"):
+                self._say(Line(words("greeting")))
+            case Notice(key, values):
+                self._say(Line(words(key, **values)), self._buttons("person"))
+            case Incident():
+                self._tell_of(ruling)
+            case Escalate(reason, priority):
+                sealed = reason is Reason.CRASHED or is_unsure_of_team(case, self.agent)
+                escalation = await escalations.open_for(
+                    case, self.agent, reason, priority, sealed=sealed
+                )
+                escalations.announce(case, escalation)
+            case UrgentTopic():
+                await escalations.raise_alarm(case, self.agent, ruling)
+            case Relay(withhold=False):
+                await relay(case, self.batch)
+            case Relay():
+                told = Line(words("withheld", team=self.agent.team))
+                buttons = self._buttons("ask_privately", "share")
+                case.say(told, buttons, only_for=self.batch[0].author)
+            case Silence() | Offer():
+                pass
+
+    async def _speak(self, text: str, cited: Sequence[Passage], *last: Part) -> None:
+        message = self.case.remember(Role.AGENT, self.agent.id, text, self.agent)
+        message.sources = [sources.record(passage) for passage in cited] or None
+        await self.case.work.db.flush()
+        *earlier, final = markdown.split(text)
+        posts: list[list[Part]] = [[Prose(piece)] for piece in earlier]
+        posts.append([Prose(final), *last])
+        posts[0][:0] = self._transfer()
+        posts[-1][-1:-1] = self._unread()
+        for parts in posts:
+            self.case.say(*parts, persona=self._persona(), kind=Kind.REPLY, message_id=message.id)
+
+    def _say(self, text: Line, *rest: Part) -> None:
+        unread = [] if self.decision.ruling == Notice("files_only") else self._unread()
+        self.case.say(text, *unread, *rest, persona=self._persona(), kind=Kind.REPLY)
+
+    def _tell_of(self, incident: Incident) -> None:
+        case, words = self.case, self.case.words
+        case.session.incident_id = incident.id
+        latest = [Line(words("incident_latest", text=incident.latest))] if incident.latest else []
+        buttons = self._buttons("solved", "person")
+        self._say(Line(words("incident", title=incident.title)), *latest, buttons)
+        self._answered("incident", covered=True)
+
+    def _answered(self, mode: str, *, covered: bool) -> None:
+        session = self.case.session
+        session.answered_at = session.answered_at or self.case.work.now
+        self.case.record("answered", agent=self.agent.id, mode=mode, covered=covered)
+
+    def _persona(self) -> Persona:
+        return Persona(self.agent.config.name, self.agent.config.icon)
+
+    def _transfer(self) -> Iterator[Part]:
+        """Only code announces a transfer, and only between two specialists who both spoke."""
+        handoffs = self.decision.trail.handoffs
+        if handoffs and handoffs[0].why in (Why.TOPIC_SHIFT, Why.PRIVATE_TOPIC):
+            previous = self.case.desk.agent(handoffs[0].source)
+            if ORCHESTRATOR not in (previous.id, self.agent.id) and previous.id != self.agent.id:
+                names = {"agent": self.agent.config.name, "previous": previous.config.name}
+                yield Aside(self.case.words("transferred", **names))
+
+    def _unread(self) -> list[Part]:
+        names = ", ".join(self.decision.unread)
+        return [Aside(self.case.words("files_unread", files=names))] if names else []
+
+    def _sources(self, cited: Sequence[Passage]) -> list[Part]:
+        named = sources.named(self.case.words, map(sources.record, cited))
+        return [Aside(self.case.words("sources", sources=named))] if named else []
+
+    def _answer_buttons(self) -> Buttons:
+        return self._buttons("solved", "person", "wrong_team")
+
+    def _buttons(self, *names: str, first: Sequence[Button] = ()) -> Buttons:
+        session = self.case.session
+        if not self.case.desk.registry.specialists:
+            names = tuple(name for name in names if name != "wrong_team")
+        if session.direct and "person" in names:
+            names += ("new_request",)
+        return Buttons((*first, *(self.case.words.button(name, session.id) for name in names)))
+
+
+def is_unsure_of_team(case: Case, agent: Agent) -> bool:
+    """Whether a card would carry a direct message's words to a team that nobody chose."""
+    unsure = agent.id == ORCHESTRATOR and bool(case.desk.registry.specialists)
+    return case.session.direct and unsure
+
+
+async def relay(case: Case, messages: Sequence[Message]) -> None:
+    """What the requester adds while staff have the thread updates the card and reaches them."""
+    escalation = await case.escalation()
+    assert escalation
+    if escalation.sealed and case.session.direct:
+        escalations.ask_for_team(case)
+    elif case.session.direct or escalation.claimer:
+        for message in messages:
+            parts = relayed(case, escalation, message).parts
+            cards.under(case, escalation, *parts, message_id=message.id)
+    await cards.refresh(case, escalation)
+
+
+def relayed(case: Case, escalation: Escalation, message: Message) -> Content:
+    words, author = case.desk.words, Mention(message.author)
+    if escalation.claimer:
+        intro = words("relayed_to_claimer", who=Mention(escalation.claimer), requester=author)
+    else:
+        intro = words("relayed", requester=author)
+    names = ", ".join(file["name"] for file in message.files or ())
+    files = [Aside(words("relayed_files", files=names))] if names else []
+    return Content((Line(intro), *([Quote(message.text)] if message.text else []), *files))

@@ -1,0 +1,166 @@
+"""The buttons that requesters press."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+from sqlalchemy import delete
+
+from agents.registry import Agent
+from agents.turn import Reason
+from bot.desk import case as cases
+from bot.desk import escalations, moves, people, replies
+from bot.desk.case import Case
+from bot.desk.content import Content, Form, Line, Mention, Place, Question, line
+from bot.desk.desk import Desk, Refused
+from bot.desk.inputs import Action
+from bot.store.tables import Ending, Message, Session, Stage, Status, Thread
+
+
+async def solved(desk: Desk, action: Action) -> None:
+    async with _own(desk, action) as case:
+        if case.session.status is Status.CLOSED:
+            raise Refused(case.words("already_closed"))
+        await case.cancel_replies()
+        await escalations.finish(case, Ending.SOLVED, action.person)
+        case.say(Line(case.words("solved")), escalations.rating_buttons(case))
+
+
+async def person(desk: Desk, action: Action) -> None:
+    async with _own(desk, action) as case:
+        if escalation := await case.escalation():
+            who = Mention(escalation.claimer) if escalation.claimer else None
+            told = case.words("already_claimed", who=who) if who else None
+            raise Refused(told or case.words("already_escalated", team=case.agent.team))
+        if case.session.status is Status.CLOSED:
+            await case.reopen(action.person, afresh=False)
+        if any(message.stage is Stage.PENDING for message in await case.messages()):
+            case.wake()  # to be screened, and only then passed on
+        sealed = replies.is_unsure_of_team(case, case.agent)
+        escalation = await escalations.open_for(case, case.agent, Reason.ASKED, sealed=sealed)
+        escalations.announce(case, escalation)
+
+
+async def withdraw(desk: Desk, action: Action) -> None:
+    async with _own(desk, action) as case:
+        escalation = await case.escalation()
+        if escalation is None:
+            raise Refused(case.words("stale_button"))
+        await escalations.end(case, escalation, Ending.WITHDRAWN, action.person)
+        case.become(Status.OPEN)
+        case.say(Line(case.words("withdrawn", team=case.agent.team)))
+
+
+async def accept(desk: Desk, action: Action) -> Content:
+    async with _own(desk, action) as case:
+        if case.session.status is Status.OFFERED:
+            for message in await case.messages():
+                message.addressed = True
+            case.become(Status.OPEN)
+            case.wake()
+        return line(case.words("offer_taken"))
+
+
+async def new_request(desk: Desk, action: Action) -> None:
+    """Free the top level of a direct message. A request that is with staff stays open."""
+    async with _own(desk, action) as case:
+        session = case.session
+        top = Place(session.platform, session.conversation, direct=True)
+        current = await cases.bound_to(case.work, top)
+        if current:
+            await moves.step_aside(current)
+            if current.session.status is Status.OPEN:
+                current.close(current.session.ending or Ending.CLOSED, action.person)
+        here = (Thread.platform == top.platform) & (Thread.conversation == session.conversation)
+        await case.work.db.execute(delete(Thread).where(here, Thread.thread == ""))
+        case.work.post(
+            top, line(case.words("new_request")), lane=f"{session.id}:{top.conversation}"
+        )
+
+
+async def rate(desk: Desk, action: Action) -> Content:
+    async with _own(desk, action) as case:
+        case.session.rating = 1 if action.name == "rate_good" else -1
+        case.record("rated", actor=action.person, rating=case.session.rating)
+        return line(case.words("rated"))
+
+
+async def wrong_team(desk: Desk, action: Action) -> Form | None:
+    session = await _movable(desk, action)
+    if action.answers:
+        await _move(desk, session, action.answers["team"], action.person)
+        return None
+    words = desk.wording.words(session.locale)
+    teams = [team for team in await teams_for(desk, session) if team.id != session.agent]
+    if not teams:
+        raise Refused(words("no_such_team"))
+    choices = tuple((team.id, escalations.team_label(words, team)) for team in teams)
+    question = Question("team", words.plain("wrong_team_label"), choices=choices)
+    return Form(words.plain("wrong_team_title"), words.plain("wrong_team_submit"), (question,))
+
+
+async def pick_team(desk: Desk, action: Action) -> None:
+    session = await _movable(desk, action)
+    await _move(desk, session, action.value.partition(":")[2], action.person)
+
+
+async def share(desk: Desk, action: Action) -> None:
+    """Pass on what was withheld from staff because it looked private."""
+    async with _own(desk, action) as case:
+        withheld = await _withheld(case, action.person)
+        if not case.session.with_staff:
+            raise Refused(case.words("stale_button"))
+        for message in withheld:
+            case.file(message, case.agent)
+        await replies.relay(case, withheld)
+
+
+async def ask_privately(desk: Desk, action: Action) -> None:
+    """Make a new request of what was withheld, in the requester's direct messages."""
+    direct = await desk.platforms[action.platform].directory.direct(action.person)
+    async with _own(desk, action) as case:
+        await moves.split_off(case, await _withheld(case, action.person), direct)
+
+
+async def teams_for(desk: Desk, session: Session) -> list[Agent]:
+    """The teams that the requester may use."""
+    identities = await people.identities(desk, session.platform, session.requester)
+    return [agent for agent in desk.registry.agents.values() if agent.is_open_to(identities)]
+
+
+async def _withheld(case: Case, author: str) -> list[Message]:
+    messages = await case.messages()
+    if withheld := [m for m in messages if m.stage is Stage.WITHHELD and m.author == author]:
+        return withheld
+    raise Refused(case.words("stale_button"))
+
+
+async def _move(desk: Desk, session: Session, team_id: str, actor: str) -> None:
+    team = next((team for team in await teams_for(desk, session) if team.id == team_id), None)
+    if team is None:
+        raise Refused(desk.wording.words(session.locale)("no_such_team"))
+    direct = await moves.direct_place(desk, session, team)
+    async with cases.opened(desk, session.id) as case:
+        await moves.reroute(case, team, actor, direct)
+
+
+async def _movable(desk: Desk, action: Action) -> Session:
+    """The session, if the person is its requester or on the staff of the team that has it."""
+    session = await cases.peek(desk, _session_id(action))
+    if action.person != session.requester:
+        staff = await people.staff(desk, session.platform, desk.agent(session.agent))
+        if action.person not in staff or session.direct:
+            raise Refused(desk.words("only_requester"))
+    return session
+
+
+@contextlib.asynccontextmanager
+async def _own(desk: Desk, action: Action) -> AsyncIterator[Case]:
+    async with cases.opened(desk, _session_id(action)) as case:
+        if action.person != case.session.requester:
+            raise Refused(desk.words("only_requester"))
+        case.session.quiet = False
+        yield case
+
+
+def _session_id(action: Action) -> int:
+    return int(action.value.partition(":")[0])

@@ -1,0 +1,173 @@
+"""The buttons on an escalation's card."""
+
+import contextlib
+from collections.abc import AsyncIterator
+
+from agents.config import Priority
+from bot.desk import cards, deadlines, escalations, moves, people, requesters, secrets
+from bot.desk import case as cases
+from bot.desk.case import Case
+from bot.desk.content import Content, Form, Line, Mention, Persona, Prose, Question, Quote, line
+from bot.desk.desk import Desk, Refused
+from bot.desk.inputs import Action
+from bot.store.tables import Ending, Escalation, Role, Session, Status
+
+SUGGEST = "suggest"
+
+
+async def claim(desk: Desk, action: Action) -> None:
+    async with _working_on(desk, action, anyone=True) as (case, escalation):
+        if escalation.claimer:
+            raise Refused(desk.words("claimed_already", who=Mention(escalation.claimer)))
+        await escalations.claim(case, escalation, action.person, action.person)
+
+
+async def release(desk: Desk, action: Action) -> None:
+    async with _working_on(desk, action) as (case, escalation):
+        if escalation.claimer:
+            await escalations.release(case, escalation, action.person)
+
+
+async def resolve(desk: Desk, action: Action) -> None:
+    async with _working_on(desk, action) as (case, _):
+        await escalations.finish(case, Ending.RESOLVED, action.person)
+        told = Line(case.words("resolved", who=Mention(action.person)))
+        case.say(told, escalations.rating_buttons(case))
+
+
+async def reassign(desk: Desk, action: Action) -> Form | None:
+    session, seen = await _permitted(desk, action, anyone=True)
+    if action.answers is None:
+        return _form(desk, "reassign", Question("who", _label(desk, "reassign"), person=True))
+    who, team = action.answers["who"], desk.agent(seen.team)
+    if who == session.requester or who not in await people.staff(desk, action.platform, team):
+        raise Refused(desk.words("not_staff", who=Mention(who), team=team.team))
+    async with _working_on(desk, action, anyone=True) as (case, escalation):
+        if escalation.claimer != who:
+            await escalations.claim(case, escalation, who, action.person)
+            told = desk.words("reassigned", by=Mention(action.person), who=Mention(who))
+            cards.under(case, escalation, Line(told))
+    return None
+
+
+async def move(desk: Desk, action: Action) -> Form | None:
+    session, seen = await _permitted(desk, action)
+    teams = {t.id: t for t in await requesters.teams_for(desk, session) if t.id != seen.team}
+    if not teams or (action.answers and action.answers["team"] not in teams):
+        raise Refused(desk.words("no_such_team"))
+    if action.answers is None:
+        choices = tuple((team.id, team.team) for team in teams.values())
+        team = Question("team", _label(desk, "move"), choices=choices)
+        return _form(desk, "move", team, Question("note", _label(desk, "move_note"), optional=True))
+    to, note = teams[action.answers["team"]], secrets.mask(action.answers.get("note", ""))
+    direct = await moves.direct_place(desk, session, to)
+    async with _working_on(desk, action) as (case, _):
+        await moves.reroute(case, to, action.person, direct, note)
+    return None
+
+
+async def hand_back(desk: Desk, action: Action) -> Form | None:
+    if action.answers is None:
+        await _permitted(desk, action)
+        return _form(desk, "hand_back", Question("note", _label(desk, "hand_back"), optional=True))
+    async with _working_on(desk, action) as (case, escalation):
+        await escalations.end(case, escalation, Ending.HANDED_BACK, action.person)
+        with case.notes() as board:
+            note = secrets.mask(action.answers.get("note", ""))
+            board.note(case.agent, "staff_note", note, owner=Role.STAFF)
+            board.note(case.agent, "status", "handed back by staff")
+        case.session.quiet = False
+        case.become(Status.OPEN)
+        who, agent = Mention(action.person), case.agent.config.name
+        case.say(Line(case.words("handed_back", who=who, agent=agent)))
+    return None
+
+
+async def priority(desk: Desk, action: Action) -> Form | None:
+    if action.answers is None:
+        _, seen = await _permitted(desk, action, anyone=True)
+        choices = tuple((level.value, desk.words.plain(f"priority_{level}")) for level in Priority)
+        question = Question("priority", _label(desk, "priority"), seen.priority, choices)
+        return _form(desk, "priority", question)
+    async with _working_on(desk, action, anyone=True) as (case, escalation):
+        level = Priority(action.answers["priority"])
+        await escalations.prioritise(case, escalation, level, action.person)
+    return None
+
+
+async def reply(desk: Desk, action: Action) -> Form | None:
+    """Answer from the card. The button's value may carry a suggested draft after the id."""
+    if action.answers is None:
+        await _permitted(desk, action)
+        draft = action.value.partition(":")[2]
+        return _form(desk, "reply", Question("text", _label(desk, "reply"), draft))
+    text = action.answers["text"]
+    if secrets.mask(text) != text:
+        raise Refused(desk.words("secret_in_reply"))
+    author = await people.person(desk, action.platform, action.person)
+    if author is None:
+        raise Refused(desk.words("try_again"))
+    async with _working_on(desk, action) as (case, escalation):
+        if escalation.claimer is None:
+            await escalations.claim(case, escalation, action.person, action.person)
+        deadlines.expect_claimer(desk, escalation, case.work.now)
+        case.touch()
+        case.remember(Role.STAFF, action.person, text, case.agent)
+        case.say(Prose(text), persona=Persona(author.name, author.avatar))
+        told = Line(desk.words("replied", who=Mention(action.person)))
+        cards.under(case, escalation, told, Quote(text))
+        case.record("staff_replied", actor=action.person, agent=escalation.team)
+    return None
+
+
+async def suggest(desk: Desk, action: Action) -> Content:
+    async with _working_on(desk, action) as (case, escalation):
+        if escalation.sealed:
+            raise Refused(desk.words("sealed_no_draft"))
+        case.work.enqueue(SUGGEST, f"{case.session.id}:{action.person}")
+    return line(desk.words("drafting"))
+
+
+@contextlib.asynccontextmanager
+async def _working_on(
+    desk: Desk, action: Action, *, anyone: bool = False
+) -> AsyncIterator[tuple[Case, Escalation]]:
+    """Permission is looked up first, since that may call the platform; then the row is locked."""
+    session, seen = await _permitted(desk, action, anyone=anyone)
+    async with cases.opened(desk, session.id) as case:
+        escalation = await case.work.db.get_one(Escalation, seen.id)
+        _check_state(desk, escalation, action.person, anyone=anyone)
+        yield case, escalation
+
+
+async def _permitted(
+    desk: Desk, action: Action, *, anyone: bool = False
+) -> tuple[Session, Escalation]:
+    """Refuses all but the team's staff and, unless `anyone` of them may, all but the claimer."""
+    async with desk.reading() as db:
+        escalation = await db.get(Escalation, int(action.value.partition(":")[0]))
+    if escalation is None:
+        raise Refused(desk.words("gone"))
+    session = await cases.peek(desk, escalation.session_id)
+    team = desk.agent(escalation.team)
+    if action.person not in await people.staff_of(desk, session.platform, escalation):
+        raise Refused(desk.words("only_staff", team=team.team))
+    if action.person == session.requester:
+        raise Refused(desk.words("own_request"))
+    _check_state(desk, escalation, action.person, anyone=anyone)
+    return session, escalation
+
+
+def _check_state(desk: Desk, escalation: Escalation, person: str, *, anyone: bool) -> None:
+    if escalation.ending:
+        raise Refused(desk.words("escalation_over"))
+    if escalation.claimer and escalation.claimer != person and not anyone:
+        raise Refused(desk.words("only_claimer", who=Mention(escalation.claimer)))
+
+
+def _label(desk: Desk, name: str) -> str:
+    return desk.words.plain(f"{name}_label")
+
+
+def _form(desk: Desk, name: str, *questions: Question) -> Form:
+    return Form(desk.words.plain(f"{name}_title"), desk.words.plain(f"{name}_submit"), questions)

@@ -1,0 +1,70 @@
+"""Suggest a reply: a cited draft that only the member of staff who asked for it sees."""
+
+import contextlib
+
+from agents import answering
+from agents.blackboard import Blackboard
+from agents.handoff import Packet
+from agents.model import ModelFailed
+from agents.turn import Answer, Trail, Turn
+from bot.desk import cards, drafts, markdown, sources, spending
+from bot.desk import case as cases
+from bot.desk.content import Aside, Button, Buttons, Line, Part, Place, Prose
+from bot.desk.desk import Desk, Refused
+from bot.desk.wording import Words
+from bot.store import queries
+from bot.store.tables import Escalation, Role
+
+LONGEST_EDITABLE = 1900  # the draft travels in its button's value
+_BRIEF = Packet(
+    objective="A member of staff has this request. Draft the reply that they could send next, "
+    "from the passages. Give no signal."
+)
+
+
+async def run(desk: Desk, key: str, attempts: int) -> None:
+    session_id, _, person = key.partition(":")
+    with contextlib.suppress(Refused):
+        session = await cases.peek(desk, int(session_id))
+        trail = Trail(desk.agent(session.agent))
+        answer = None if attempts else await _draft(desk, session.id, session.restricted, trail)
+        async with cases.opened(desk, session.id) as case:
+            escalation = await case.escalation()
+            if escalation and escalation.team == trail.agent.id:
+                channel = Place(session.platform, escalation.channel)
+                case.say(*_shown(desk.words, escalation, answer), place=channel, only_for=person)
+            await spending.account(case.work, session.id, trail)
+
+
+async def _draft(desk: Desk, session_id: int, restricted: bool, trail: Trail) -> Answer | None:
+    """Drawn only from what the card may show, and from articles that everyone may read."""
+    agent, nobody = trail.agent, frozenset[str]()
+    async with desk.reading() as db:
+        messages = cards.readable(await queries.current_messages(db, session_id), agent.id)
+        spent = (await queries.gauges(db, "", desk.clock())).spent_today
+    asked = "\n".join([m.text for m in messages if m.role is Role.REQUESTER][-4:])
+    if desk.claude and spent < desk.config.limits.daily_spend_usd:
+        history = [drafts.said(m) for m in messages if not (restricted and m.role is Role.AGENT)]
+        turn = Turn(asked, {}, {agent.id: history}, Blackboard(), nobody, nobody)
+        with contextlib.suppress(ModelFailed):
+            outcome = await answering.answer(desk.claude, desk.expertise, [], turn, trail, _BRIEF)
+            if isinstance(outcome, Answer) and outcome.cited:
+                return outcome
+    found = await desk.expertise.search(agent.id, asked)
+    return Answer(found.passages[0].text, found.passages[:1]) if found.answers else None
+
+
+def _shown(words: Words, escalation: Escalation, answer: Answer | None) -> list[Part]:
+    if answer is None:
+        return [Line(words("no_draft"))]
+    named = sources.named(words, map(sources.record, answer.cited))
+    text = markdown.split(answer.text)[0]
+    parts: list[Part] = [
+        Aside(words("draft", id=escalation.session_id)),
+        Prose(text),
+        Aside(words("sources", sources=named)),
+    ]
+    if len(text) <= LONGEST_EDITABLE:
+        edit = Button(words.plain("button_use_draft"), "reply", f"{escalation.id}:{text}")
+        parts.append(Buttons((edit,)))
+    return parts

@@ -1,0 +1,186 @@
+"""A turn: read the session, decide with no connection held, and commit if nothing has changed."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from agents.handoff import Handoff as Passed
+from agents.handoff import Packet, Why, brief
+from agents.registry import ORCHESTRATOR
+from agents.turn import Done, Escalate, Trail
+from bot.desk import case as cases
+from bot.desk import deciding, drafts, moves, spending
+from bot.desk import work as works
+from bot.desk.case import Case
+from bot.desk.content import Aside, Buttons, Channel, Line, Place, Quote
+from bot.desk.deciding import Decision, Offer, Relay, Silence
+from bot.desk.desk import Desk
+from bot.desk.drafts import Draft
+from bot.desk.platform import PlatformError
+from bot.desk.replies import Replier
+from bot.store.tables import Ending, Handoff, Message, Role, Stage, Status
+
+CRASHES_BEFORE_A_PERSON = 3
+# An agent's history is cut from the longer length to the shorter in one go, so that its prompt
+# keeps the same start, and stays cached, for many turns in between.
+LONGEST_HISTORY, TRIMMED_HISTORY = 24, 12
+LONGEST_HISTORY_CHARACTERS = 60_000
+
+
+async def run(desk: Desk, key: str, crashes: int) -> None:
+    while draft := await drafts.read(desk, int(key)):
+        with _working(desk, draft):
+            if crashes < CRASHES_BEFORE_A_PERSON:
+                decision = await deciding.decide(desk, draft)
+            else:
+                decision = deciding.after_crashes(desk, draft)
+            committed = await _commit(desk, draft, decision)
+        if committed and (not draft.more or isinstance(decision.ruling, Offer)):
+            return
+
+
+async def _commit(desk: Desk, draft: Draft, decision: Decision) -> bool:
+    """False if the session has changed since it was read: a person took over, or more was said."""
+    async with works.begin(desk) as work:
+        case = await cases.lock(work, draft.session.id)
+        current = case is not None and case.session.version == draft.session.version
+        if case and current:
+            case.session.version += 1
+            work.db.add_all([*draft.batch, *draft.remembered])
+            await _apply(case, draft, decision)
+        elif case:
+            case.record("draft_dropped", agent=decision.trail.agent.id)
+        await spending.account(work, case.session.id if case else None, decision.trail)
+    return current
+
+
+async def _apply(case: Case, draft: Draft, decision: Decision) -> None:
+    session, ruling = case.session, decision.ruling
+    if draft.author == session.requester:
+        session.locale = decision.locale or session.locale
+    match ruling:
+        case Offer():
+            _offer(case)
+        case Silence() | Relay(withhold=True):
+            for message in draft.batch:
+                message.stage = Stage.PAST if isinstance(ruling, Silence) else Stage.WITHHELD
+            await Replier(case, decision, draft.batch).reply()
+        case _ if decision.direct and draft.author != session.requester:
+            case.say(Line(case.words("moved_to_direct")))
+            await moves.split_off(case, draft.batch, decision.direct)
+        case _:
+            await _answer(case, draft, decision)
+
+
+async def _answer(case: Case, draft: Draft, decision: Decision) -> None:
+    session, ruling, trail = case.session, decision.ruling, decision.trail
+    if session.status is Status.CLOSED:
+        await case.reopen(draft.author)
+    elif session.status is Status.OFFERED:
+        case.become(Status.OPEN)
+    await _relocate(case, draft.batch, decision.direct)
+    session.turns += not isinstance(ruling, Relay)
+    session.chosen, session.ending = False, None
+    session.restricted |= trail.restricted
+    for message in draft.batch:
+        case.file(message, trail.agent)
+    _trim([m for m in (*draft.remembered, *draft.batch) if m.agent == trail.agent.id])
+    _hand_over(case, draft, decision)
+    await Replier(case, decision, draft.batch).reply()
+
+
+def _offer(case: Case) -> None:
+    session = case.session
+    note = Line(case.words("offer")), Buttons((case.words.button("accept", session.id, "primary"),))
+    case.whisper(*note, place=case.place, ref=session.thread, to=session.requester)
+    case.record("offered")
+
+
+async def _relocate(case: Case, batch: Sequence[Message], direct: Place | None) -> None:
+    """When the answer goes somewhere other than the question, leave a pointer in both places."""
+    asked = batch[-1]
+    if direct:
+        await moves.go_direct(case, direct)
+    elif asked.conversation == case.session.conversation:
+        return
+    elif not (case.session.chosen or case.session.parent_id):
+        thread = Place(asked.platform, asked.conversation, asked.thread)
+        case.say(Line(case.words("moved_to_direct")), place=thread)
+    if asked.text:
+        intro = Aside(case.words("you_asked", channel=Channel(asked.conversation)))
+        case.say(intro, Quote(brief(asked.text)), message_id=asked.id)
+
+
+def _trim(history: Sequence[Message]) -> None:
+    size = sum(len(message.text) for message in history)
+    if len(history) > LONGEST_HISTORY or size > LONGEST_HISTORY_CHARACTERS:
+        keep = min(TRIMMED_HISTORY, len(history) // 2) | 1  # odd, so it starts with a question
+        for message in history[:-keep]:
+            message.stage = Stage.PAST
+
+
+def _hand_over(case: Case, draft: Draft, decision: Decision) -> None:
+    """Write the blackboard, the signals and the handoffs, and give the thread to its new owner."""
+    trail, board, agent = decision.trail, decision.blackboard, decision.trail.agent
+    done, escalated = isinstance(decision.ruling, Done), isinstance(decision.ruling, Escalate)
+    if not isinstance(decision.ruling, Relay):
+        board.note(agent, "status", "done" if done else "escalated" if escalated else "active")
+    asked = [m for m in (*draft.remembered, *draft.batch) if m.agent == agent.id and m.text]
+    if asked and not board.get(agent.id, "intent"):
+        board.note(agent, "intent", brief(asked[0].text)[:200])
+    if done and not board.get(agent.id, "summary"):
+        words = " ".join(message.text for message in asked if message.role is Role.REQUESTER)
+        board.note(agent, "summary", brief(words))
+    case.session.blackboard = board.stored()
+    for handoff in trail.handoffs:
+        case.give_to(case.desk.agent(handoff.target))
+    case.give_to(agent)
+    handoffs = list(trail.handoffs)
+    if done:
+        case.session.ending = Ending.SOLVED
+        case.give_to(case.desk.registry.orchestrator)
+        if agent.id != ORCHESTRATOR:
+            result = Packet(objective=board.get(agent.id, "summary"))
+            handoffs.append(Passed(agent.id, ORCHESTRATOR, Why.DONE, result, agent.config.private))
+    _record(case, trail, handoffs)
+
+
+def _record(case: Case, trail: Trail, handoffs: Sequence[Passed]) -> None:
+    for agent, signal in trail.signals:
+        case.record("signal", agent=agent, signal=signal)
+    for agent, check in trail.failed_checks:
+        case.record("check_failed", agent=agent, check=check)
+    case.work.db.add_all(
+        Handoff(
+            session_id=case.session.id,
+            at=case.work.now,
+            turn=case.session.turns,
+            source=handoff.source,
+            target=handoff.target,
+            why=handoff.why,
+            packet=handoff.packet.model_dump(),
+            private=handoff.private,
+        )
+        for handoff in handoffs
+    )
+
+
+@contextlib.contextmanager
+def _working(desk: Desk, draft: Draft) -> Iterator[None]:
+    """Show the working indicator for as long as the turn lasts, without ever waiting for it."""
+    message, over = draft.batch[-1], asyncio.Event()
+    platform = desk.platforms[message.platform]
+    place = Place(message.platform, message.conversation, message.thread)
+
+    async def indicate(ref: str) -> None:
+        with contextlib.suppress(PlatformError):
+            await platform.indicate(place, ref, working=True)
+            await over.wait()
+            await platform.indicate(place, ref, working=False)
+
+    if message.ref and draft.addressed and draft.session.status is Status.OPEN:
+        desk.meanwhile(indicate(message.ref))
+    try:
+        yield
+    finally:
+        over.set()

@@ -1,0 +1,71 @@
+# What requesters read.
+button_solved: That solved it
+button_person: Talk to a person
+button_wrong_team: Wrong team
+button_new_request: New request
+button_accept: Ask the desk
+button_resume: Ask the desk again
+button_withdraw: I no longer need a person
+button_share: Share it with them
+button_ask_privately: Ask privately instead
+button_rate_good: "👍 Good"
+button_rate_bad: "👎 Not good"
+button_cancel: Cancel
+button_close: Close
+
+offer: Would you like the desk's help with this? Only you can see this note.
+offer_taken: On it. The answer will appear in the thread.
+greeting: Hello! What can I help you with?
+sources: "Sources: {sources}"
+source_dated: "{source} ({date})"
+quoted: "Quoted from {source}"
+no_source: This does not come from the desk's articles. A person can confirm it.
+no_answer: I couldn't find an answer to that in the articles I have. A person can help.
+choose: I'm not sure which team this is for. Pick one, or talk to a person.
+general_team: Something else
+goodbye: Glad to help. Write here again if anything else comes up.
+transferred: "{agent} has taken over from {previous}."
+moved_to_direct: I've replied in a direct message.
+you_asked: "You asked in {channel}:"
+edited_copy: "Edited to:"
+outsider: I can't share the company's articles here, but a person can help.
+too_long: That message has {length} characters and I can read {limit}. Please send the part that matters most, or talk to a person.
+too_fast: That is more than {limit} messages in a minute. Please wait a moment and ask again, or talk to a person.
+files_unread: "I did not read {files}."
+files_only: I can't read attachments here. Please describe the problem in words, or talk to a person.
+incident: "This is a known problem: {title}. I'll post each update here."
+incident_latest: "Latest: {text}"
+secret_masked: That looked like a password, key or card number, so I did not keep it. It is still visible in the chat, so please delete your message and change the secret.
+
+escalated: I've passed this to {team}. A person will reply here.
+escalated_out_of_hours: I've passed this to {team}. They are away now and back {when}. A person will reply here then.
+escalated_urgent: I've alerted {contact}, and passed this to {team} as urgent.
+already_escalated: "{team} already has this. A person will reply here."
+already_claimed: "{who} has this, and will reply here."
+pick_team: Which team is this for? Staff see nothing that you wrote until you choose.
+withheld: That looked private, so I have not passed it to {team}.
+claimed: "{who} from {team} has picked this up."
+released: This is back in the queue for {team}. A person will reply here.
+handed_back: "{who} handed this back to {agent}, who will answer here again."
+rerouted: "{agent} has this now."
+resolved: "{who} marked this as resolved. Write here again if it is not."
+solved: Glad that solved it. Write here again if anything else comes up.
+withdrawn: I've told {team} that you no longer need them.
+new_request: Starting afresh. What can I help you with?
+stepped_aside: Your earlier request is still with {team}, and continues in this thread.
+resumed: I'm listening again.
+rate: How did we do?
+rated: Thank you for the feedback.
+closed_by_admin: "{who} closed this request. Write here again to reopen it."
+
+wrong_team_title: Wrong team
+wrong_team_label: Which team should have this?
+wrong_team_submit: Move
+
+only_requester: Only the person who asked can do that.
+gone: That request no longer exists.
+already_closed: That request is already closed.
+no_such_team: That team is not available.
+stale_button: That button no longer applies.
+loading: One moment…
+try_again: That did not go through. Please try again.

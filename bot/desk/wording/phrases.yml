@@ -1,0 +1,131 @@
+# What the desk listens for without a model. `|` gives alternatives for one word. Case, punctuation,
+# articles and English word endings are ignored. A translation adds to these lists.
+phrases:
+  # Anywhere in a sentence: the requester wants a person.
+  person:
+    - talk|speak|chat to|with human|person|someone|somebody|agent|staff|support|representative|technician|operator
+    - talk|speak|chat to|with real|live|actual human|person|people|agent
+    - need|want|get|prefer|like human|person
+    - need|want|get|prefer|like real|live|actual human|person|agent
+    - get|give|find me human|person|someone|somebody
+    - connect|transfer|put|pass me to|with|through
+    - real|actual|live human|person please
+    - escalate this|it|please
+    - please escalate
+    - can|could human|person help|look|take
+    - is there human
+  # As the whole message: the same.
+  person_alone:
+    - human|person|agent|operator|escalate|representative
+    - real|live|actual human|person|agent
+    - human|person|agent|operator please|pls|now|help
+    - please human|person
+  # In the same sentence as one of the above, these take it back.
+  not_person:
+    - dont|never need|want|have
+    - do not need|want|have
+    - no need
+    - rather not
+    - without having|needing|talking|speaking
+    - human resources policy|policies|form|handbook|portal
+    - person to approve|sign
+    - person day|days|leave|email|phone|laptop|card|device|data|details
+  # Made up of these alone, a message is a greeting.
+  greeting:
+    - hi|hello|hey|hiya|morning|afternoon|evening|yo|howdy
+    - good morning|afternoon|evening|day
+    - there|team|all|everyone|folks|again
+  # Made up of these and pleasantries, a message says that the request is finished.
+  done:
+    - thats|that|this|it all|it|everything
+    - that|this|it is|was all|it|everything
+    - that|this|it worked|helped
+    - that|this|it solved|fixed|did it
+    - that|this|it did trick
+    - all good|set|sorted|done|fixed
+    - solved|fixed|sorted|resolved|bye|goodbye
+    - its|it|problem|issue works|solved|fixed|sorted|resolved
+    - works|working now
+    - nothing else|more|further
+    - no more questions
+  # Made up of these alone, a message needs no answer.
+  pleasantry:
+    - thanks|thx|ty|cheers|ok|okay|kk|cool|great|nice|perfect|awesome|brilliant|lol|haha|wow|yay|congrats|congratulations|welcome|same|agreed|noted|1|now
+    - thank you
+    - many thanks
+    - so|very much
+    - lot
+    - for now|today|that|this|help|helping
+    - for your help
+    - got it
+    - will do
+    - sounds good
+    - same here
+    - well done
+    - nice one|work
+    - happy birthday|friday|monday|holidays|anniversary
+    - happy new year
+    - have good|great|nice|lovely weekend|day|evening|one
+  did_not_work:
+    - didnt|doesnt|hasnt|not work|help|fix|solve
+    - still not|no|broken|failing|dropping|happening|same|cant|cannot|doesnt|wont|isnt
+    - no luck|joy|change|difference
+    - already tried|did|done
+    - tried that|this|it
+    - same problem|issue|error
+  # Opening a channel message, these make it an announcement.
+  announcement:
+    - fyi|psa|reminder|announcement|announcing|update|attention|notice|congrats|congratulations|kudos
+    - heads up
+    - friendly|quick|gentle|final reminder|update
+    - just|please reminder|note|fyi|remember|welcome|join
+    - we are|re pleased|excited|happy|delighted
+    - were|im pleased|excited|happy|delighted
+    - thanks|shoutout to|everyone|all
+    - hi|hello|hey all|everyone|team|folks fyi|reminder|psa
+  # Anywhere in a channel message, these make it a request, as a question mark does.
+  request:
+    - how do|can|to|does|should|many|much|long
+    - where do|can|is|are|should
+    - what|when|who|which is|are|do|does|can|should
+    - whats|wheres|whos
+    - can|could|may i|you|someone|somebody|anyone
+    - does|has anyone
+    - i|we need|want|lost|forgot|cant|cannot|havent
+    - id like
+    - i would like
+    - need|please help
+    - help me|with|please
+    - cant|cannot|unable|wont|broken|error|crashes|stuck|fails|expired|declined|missing|died|cracked
+    - not|isnt|doesnt|didnt|stopped work|load|connect|open|start|sync|print|show|arrive
+    - locked out
+    - keeps dropping|disconnecting|freezing|asking|restarting
+  # These do so too when the classifier is also sure of the team.
+  hint:
+    - i|im|ive|my|me
+    - issue|problem|trouble|question|request
+  # Together in a sentence, in any order: a topic for a private specialist, if the desk has one.
+  sensitive:
+    - harassment|harassing|bullying|bullied|discrimination|discriminated|retaliation|racist|sexist|grievance|whistleblower|misconduct|disciplinary
+    - pregnant|pregnancy|maternity|paternity|miscarriage|ivf|fertility|bereavement|funeral|divorce
+    - medical|medication|surgery|cancer|chemotherapy|therapy|therapist|disability|depression|anxiety|burnout|suicide|suicidal|addiction|rehab|illness
+    - mental health
+    - sick leave|note|pay|day
+    - doctor|doctors note|appointment
+    - parental|compassionate|adoption leave
+    - salary|salaries|payslip|severance|redundancy|resign|resignation|garnishment|underpaid
+    - pay raise|rise|cut
+    - getting|being|got fired
+    - laid off
+    - performance improvement plan
+    - complaint|complain manager|boss|colleague|coworker
+  # These raise an escalation's priority when no model judged it.
+  blocked:
+    - cant|cannot work
+    - unable to work
+    - urgent|urgently|asap|emergency|blocked
+    - locked out
+  affects_many:
+    - whole|entire team|office|company|department|floor
+    - everyone|everybody|nobody
+    - all|none|several of us

@@ -1,0 +1,99 @@
+"""One transaction, with the events, posts and jobs that commit or vanish with it."""
+
+import contextlib
+import datetime
+import uuid
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+
+from sqlalchemy import func, select
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from bot.desk import content
+from bot.desk.content import Content, Place
+from bot.desk.desk import Desk
+from bot.store.queue import Job
+from bot.store.tables import Event, Kind, Mark, Post
+
+TURN = "turn"
+DELIVER = "deliver"
+
+
+@dataclass
+class Work:
+    desk: Desk
+    db: AsyncSession
+    now: datetime.datetime
+    jobs: dict[Job, None] = field(default_factory=dict)
+
+    def enqueue(self, name: str, key: object, delay: float = 0) -> None:
+        self.jobs[Job(name, str(key), delay)] = None
+
+    def record(
+        self,
+        kind: str,
+        *,
+        session: int | None = None,
+        actor: str | None = None,
+        agent: str | None = None,
+        **codes: object,
+    ) -> None:
+        """Add to the audit trail: ids and codes only, never text."""
+        self.db.add(
+            Event(session_id=session, at=self.now, kind=kind, actor=actor, agent=agent, codes=codes)
+        )
+
+    def post(
+        self,
+        place: Place,
+        shown: Content | None,
+        *,
+        lane: str | None = None,
+        kind: Kind = Kind.NOTICE,
+        **columns: str | int | None,
+    ) -> Post:
+        """Put a post in the outbox. With no `lane` it waits for no other post."""
+        post_id = uuid.uuid4().hex
+        post = Post(
+            id=post_id,
+            lane=lane or post_id,
+            kind=kind,
+            at=self.now,
+            platform=place.platform,
+            conversation=place.conversation,
+            thread=place.thread,
+            content=shown and content.STORED.dump_python(shown, mode="json"),
+            **columns,
+        )
+        self.db.add(post)
+        self.enqueue(DELIVER, post.lane)
+        return post
+
+    def tell(self, platform: str, person: str, shown: Content, session: int | None = None) -> None:
+        """Send someone a direct message."""
+        self.post(Place(platform, person, direct=True), shown, session_id=session)
+
+    async def tell_admins(self, shown: Content, *, once: str) -> None:
+        if await self.first_time(once):
+            for platform in self.desk.platforms:
+                for admin in self.desk.config.admins:
+                    self.tell(platform, admin, shown)
+
+    async def first_time(self, key: str) -> bool:
+        """True in exactly one transaction for each key, however many replicas ask."""
+        mark = insert(Mark).values(key=key, at=self.now).on_conflict_do_nothing()
+        return await self.db.scalar(mark.returning(Mark.key)) is not None
+
+    async def take_turns(self, name: str) -> None:
+        """Wait for other transactions that gave the same name, where there is no row to lock."""
+        await self.db.execute(select(func.pg_advisory_xact_lock(func.hashtextextended(name, 0))))
+
+
+@contextlib.asynccontextmanager
+async def begin(desk: Desk) -> AsyncIterator[Work]:
+    async with desk.connect.begin() as db:
+        work = Work(desk, db, desk.clock())
+        yield work
+        if work.jobs:
+            await desk.queue.add(db, work.jobs)

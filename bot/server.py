@@ -1,0 +1,110 @@
+"""A running process: its platforms, its workers and its HTTP endpoints."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable
+
+import uvicorn
+from fastapi import FastAPI
+from fastapi.responses import JSONResponse
+from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
+
+from bot.app import App
+from bot.desk.desk import Desk
+from bot.settings import Misconfigured, Settings
+from bot.slack import connection
+
+Check = Callable[[], Awaitable[bool]]
+
+
+def check(settings: Settings, *, listen: bool) -> None:
+    """Say what is missing before anything slow starts."""
+    settings.required("slack_bot_token")
+    if listen and not (settings.slack_app_token or settings.slack_signing_secret):
+        raise Misconfigured("Set SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP).")
+
+
+class _Uvicorn(uvicorn.Server):
+    def capture_signals(self) -> contextlib.nullcontext[None]:  # type: ignore[override]
+        """The command handles signals, so that workers stop in order too."""
+        return contextlib.nullcontext()
+
+
+@contextlib.asynccontextmanager
+async def serving(
+    app: App, settings: Settings, *, listen: bool = True, work: bool = True
+) -> AsyncIterator[str]:
+    """Take events if `listen`, and run jobs if `work`. On the way out, intake stops first."""
+    desk = app.desk
+    http = FastAPI(openapi_url=None)
+    checks: dict[str, Check] = {"database": lambda: _database_answers(desk)}
+    async with contextlib.AsyncExitStack() as stack:
+        slack = await stack.enter_async_context(connection.joined(desk, settings))
+        if work:
+            await stack.enter_async_context(app.working())
+            checks["worker"] = lambda: _is_working(desk)
+        if listen and settings.slack_app_token:
+            token = settings.required("slack_app_token")
+            handler = await stack.enter_async_context(connection.socket(desk, slack, token))
+            checks["slack"] = handler.client.is_connected
+        elif listen:
+            http.include_router(
+                connection.routes(desk, slack, settings.required("slack_signing_secret"))
+            )
+        _add_health(http, checks)
+        yield await stack.enter_async_context(_listening(http, settings))
+
+
+def _add_health(http: FastAPI, checks: dict[str, Check]) -> None:
+    @http.get("/livez")
+    async def alive() -> JSONResponse:
+        return JSONResponse({})
+
+    @http.get("/healthz")
+    @http.get("/readyz")
+    async def ready() -> JSONResponse:
+        results = {name: await check() for name, check in checks.items()}
+        return JSONResponse(results, 200 if all(results.values()) else 503)
+
+
+async def _database_answers(desk: Desk) -> bool:
+    try:
+        async with asyncio.timeout(2), desk.reading() as db:
+            await db.execute(select(1))
+    except (SQLAlchemyError, TimeoutError):
+        return False
+    return True
+
+
+async def _is_working(desk: Desk) -> bool:
+    return desk.queue.working
+
+
+@contextlib.asynccontextmanager
+async def _listening(http: FastAPI, settings: Settings) -> AsyncIterator[str]:
+    host, port = settings.desk_host, settings.desk_port
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise Misconfigured(
+            f"Cannot listen on {host} port {port} ({error.strerror}). Set DESK_PORT or DESK_HOST."
+        ) from None
+    config = uvicorn.Config(
+        http,
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=3,
+        ws="none",
+    )
+    server = _Uvicorn(config)
+    with listener:
+        task = asyncio.create_task(server.serve([listener]))
+        try:
+            yield f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        finally:
+            server.should_exit = True
+            await task

@@ -1,0 +1,33 @@
+"""The environment."""
+
+from pathlib import Path
+
+import platformdirs
+from pydantic import Field, SecretStr
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Misconfigured(Exception):
+    """The desk cannot start. The message names the cause and the fix."""
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_ignore_empty=True, hide_input_in_errors=True)
+
+    desk_dir: Path | None = None
+    desk_data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("deskhand"))
+    desk_host: str = "127.0.0.1"
+    desk_port: int = Field(default=3000, ge=0, le=65535)
+    database_url: SecretStr | None = None
+    slack_bot_token: SecretStr | None = None
+    slack_app_token: SecretStr | None = None
+    slack_signing_secret: SecretStr | None = None
+    slack_api_url: str = "https://slack.com/api/"
+    anthropic_api_key: SecretStr | None = None
+    anthropic_base_url: str | None = None
+
+    def required(self, name: str) -> str:
+        secret: SecretStr | None = getattr(self, name)
+        if secret is None:
+            raise Misconfigured(f"{name.upper()} is not set. To try the desk, run `desk demo`.")
+        return secret.get_secret_value()

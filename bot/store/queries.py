@@ -1,0 +1,71 @@
+"""Queries that several use cases share."""
+
+import datetime
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Select, bindparam, exists, func, select, text
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from bot.store.tables import Incident, Message, Pause, Session, Spending, Thread
+
+# `Session.private_to` when two private specialists took part: no team may look in at the whole.
+SEVERAL_TEAMS = "/"
+
+# Conditions of partial indexes are literals, because a prepared statement's plan cannot use one
+# for a parameter.
+_CURRENT = (
+    select(Message)
+    .where(Message.session_id == bindparam("session"), text("messages.stage <> 'past'"))
+    .order_by(Message.id)
+)
+_GAUGES = select(
+    select(func.array_agg(Pause.agent)).scalar_subquery(),
+    select(Spending.usd).where(Spending.day == bindparam("day")).scalar_subquery(),
+    select(func.count())
+    .where(Message.author == bindparam("author"), text("messages.role <> 'agent'"))
+    .where(Message.at > bindparam("since"))
+    .scalar_subquery(),
+    exists().where(Incident.closed_at.is_(None)),
+)
+
+
+class Gauges(NamedTuple):
+    paused: frozenset[str]
+    spent_today: float
+    messages_this_minute: int
+    incident: bool
+
+
+def session_at(platform: str, conversation: str, thread: str) -> Select[Session]:
+    return (
+        select(Session)
+        .join(Thread)
+        .where(Thread.platform == platform)
+        .where(Thread.conversation == conversation, Thread.thread == thread)
+    )
+
+
+async def current_messages(db: AsyncSession, session_id: int) -> Sequence[Message]:
+    """The messages that await an answer or are in an agent's history, oldest first."""
+    return (await db.scalars(_CURRENT, {"session": session_id})).all()
+
+
+async def gauges(db: AsyncSession, author: str, now: datetime.datetime) -> Gauges:
+    since = now - datetime.timedelta(minutes=1)
+    result = await db.execute(_GAUGES, {"day": now.date(), "author": author, "since": since})
+    paused, spent, messages, incident = result.one()
+    return Gauges(frozenset(paused or ()), spent or 0, messages, incident)
+
+
+async def open_incidents(db: AsyncSession) -> Sequence[Incident]:
+    unresolved = select(Incident).where(Incident.closed_at.is_(None)).order_by(Incident.id)
+    return (await db.scalars(unresolved)).all()
+
+
+async def spend(db: AsyncSession, day: datetime.date, usd: float) -> float:
+    """Add to the day's spending, and return its new total."""
+    add = insert(Spending).values(day=day, usd=usd)
+    add = add.on_conflict_do_update("pk_spending", set_={"usd": Spending.usd + usd})
+    return (await db.execute(add.returning(Spending.usd))).scalar_one()

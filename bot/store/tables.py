@@ -1,0 +1,340 @@
+"""The schema. Text belongs to one session and is deleted with it; events hold ids and codes."""
+
+import datetime
+from enum import StrEnum
+from typing import Any, ClassVar
+
+from sqlalchemy import BigInteger, DateTime, Enum, ForeignKey, Identity, Index, MetaData, Text, text
+from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from agents.config import Priority
+
+
+class Status(StrEnum):
+    OFFERED = "offered"  # the desk could not tell whether it was asked, and offered help
+    OPEN = "open"  # with an agent
+    WAITING = "waiting"  # escalated, and not yet claimed
+    CLAIMED = "claimed"
+    CLOSED = "closed"
+
+
+class Ending(StrEnum):
+    """How a session or an escalation ended."""
+
+    SOLVED = "solved"  # the requester said so
+    SILENT = "silent"
+    RESOLVED = "resolved"  # by staff
+    HANDED_BACK = "handed_back"
+    WITHDRAWN = "withdrawn"
+    MOVED = "moved"
+    CLOSED = "closed"  # by an admin, or by a new request
+
+
+class Role(StrEnum):
+    REQUESTER = "requester"
+    STAFF = "staff"
+    AGENT = "agent"
+
+
+class Stage(StrEnum):
+    PENDING = "pending"  # not yet answered
+    WITHHELD = "withheld"  # looked private while staff had the thread; the requester decides
+    REMEMBERED = "remembered"  # part of an agent's history
+    PAST = "past"
+
+
+class Kind(StrEnum):
+    REPLY = "reply"  # an agent's; a claim cancels it if it is still unsent
+    NOTICE = "notice"
+    COSMETIC = "cosmetic"  # gives way to the others when the platform is throttling
+
+
+class Sending(StrEnum):
+    PENDING = "pending"
+    SENT = "sent"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+
+class Table(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {
+        int: BigInteger,
+        str: Text,
+        datetime.datetime: DateTime(timezone=True),
+        dict[str, Any]: JSONB(none_as_null=True),
+        list[dict[str, Any]]: JSONB(none_as_null=True),
+        StrEnum: Enum(
+            StrEnum, native_enum=False, length=20, values_callable=lambda e: [m.value for m in e]
+        ),
+    }
+
+
+def _serial() -> Mapped[int]:
+    return mapped_column(Identity(), primary_key=True)
+
+
+def _session(*, index: bool = True) -> Mapped[Any]:
+    return mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"), index=index)
+
+
+def _where(name: str, condition: str, *columns: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, postgresql_where=text(condition))
+
+
+class Session(Table):
+    __tablename__ = "sessions"
+    __table_args__ = (
+        Index(None, "requester", "id"),
+        _where("ix_sessions_due", "due_at IS NOT NULL", "due_at"),
+        _where("ix_sessions_incident", "incident_id IS NOT NULL", "incident_id"),
+        _where("ix_sessions_unfinished", "status <> 'closed'", "id"),
+    )
+
+    id: Mapped[int] = _serial()
+    parent_id: Mapped[int | None] = mapped_column(
+        ForeignKey("sessions.id", ondelete="SET NULL"), index=True
+    )
+    version: Mapped[int] = mapped_column(default=0)  # a draft commits only on the one it read
+    requester: Mapped[str]
+    locale: Mapped[str | None]
+    status: Mapped[Status]
+    agent: Mapped[str]
+    blackboard: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    turns: Mapped[int] = mapped_column(default=0)
+
+    # Where replies go.
+    platform: Mapped[str]
+    conversation: Mapped[str]
+    thread: Mapped[str]
+    direct: Mapped[bool]
+    external: Mapped[bool]
+
+    quiet: Mapped[bool] = mapped_column(default=False)  # a colleague has replied
+    chosen: Mapped[bool] = mapped_column(default=False)  # a person picked the next turn's agent
+    private_to: Mapped[str | None]  # a private specialist took part: only its staff may look in
+    restricted: Mapped[bool] = mapped_column(default=False)  # agents' text may hold limited content
+
+    opened_at: Mapped[datetime.datetime] = mapped_column(index=True)
+    active_at: Mapped[datetime.datetime] = mapped_column(index=True)
+    answered_at: Mapped[datetime.datetime | None]
+    closed_at: Mapped[datetime.datetime | None]
+    due_at: Mapped[datetime.datetime | None]  # the next step for an idle thread
+    checked_in: Mapped[bool] = mapped_column(default=False)
+    ending: Mapped[Ending | None]
+    escalated: Mapped[bool] = mapped_column(default=False)
+    reopened: Mapped[int] = mapped_column(default=0)
+    rating: Mapped[int | None]  # 1 or -1
+    incident_id: Mapped[int | None] = mapped_column(ForeignKey("incidents.id", ondelete="SET NULL"))
+
+    @property
+    def with_staff(self) -> bool:
+        return self.status in (Status.WAITING, Status.CLAIMED)
+
+
+class Thread(Table):
+    """Binds a thread to its session. The top level of a direct message is the thread ''."""
+
+    __tablename__ = "threads"
+
+    platform: Mapped[str] = mapped_column(primary_key=True)
+    conversation: Mapped[str] = mapped_column(primary_key=True)
+    thread: Mapped[str] = mapped_column(primary_key=True)
+    session_id: Mapped[int] = _session()
+
+
+class Message(Table):
+    __tablename__ = "messages"
+    __table_args__ = (
+        _where(
+            "ix_messages_ref", "ref IS NOT NULL", "platform", "conversation", "ref", unique=True
+        ),
+        _where("ix_messages_current", "stage <> 'past'", "session_id"),
+        _where("ix_messages_early", "session_id IS NULL", "conversation", "thread"),
+        _where("ix_messages_author", "role <> 'agent'", "author", "at"),
+    )
+
+    id: Mapped[int] = _serial()
+    session_id: Mapped[int | None] = _session()  # None: it overtook the start of its thread
+    platform: Mapped[str]
+    conversation: Mapped[str]
+    thread: Mapped[str]
+    ref: Mapped[str | None]  # the platform's id, for a message that came from there
+    at: Mapped[datetime.datetime]
+    author: Mapped[str]
+    role: Mapped[Role]
+    text: Mapped[str]
+    files: Mapped[list[dict[str, Any]] | None]
+    addressed: Mapped[bool] = mapped_column(default=True)  # False while the desk is keeping quiet
+    stage: Mapped[Stage]
+    turn: Mapped[int | None]
+    agent: Mapped[str | None]  # whose history it belongs to
+    private: Mapped[bool] = mapped_column(default=False)  # for that agent and its staff alone
+    sources: Mapped[list[dict[str, Any]] | None]
+
+
+class Handoff(Table):
+    __tablename__ = "handoffs"
+
+    id: Mapped[int] = _serial()
+    session_id: Mapped[int] = _session()
+    at: Mapped[datetime.datetime]
+    turn: Mapped[int]
+    source: Mapped[str]
+    target: Mapped[str]
+    why: Mapped[str]
+    packet: Mapped[dict[str, Any] | None]
+    private: Mapped[bool]
+
+
+class Escalation(Table):
+    __tablename__ = "escalations"
+    __table_args__ = (
+        _where("ix_escalations_live", "ending IS NULL", "session_id", unique=True),
+        _where("ix_escalations_due", "due_at IS NOT NULL", "due_at"),
+    )
+
+    id: Mapped[int] = _serial()
+    session_id: Mapped[int] = _session()
+    team: Mapped[str]  # an agent's id
+    private: Mapped[bool]
+    sealed: Mapped[bool]  # the team is a guess, so the card shows no content
+    reason: Mapped[str]
+    priority: Mapped[Priority]
+    channel: Mapped[str]
+    card: Mapped[str]  # the id of its post
+    claimer: Mapped[str | None]
+    opened_at: Mapped[datetime.datetime] = mapped_column(index=True)
+    claimed_at: Mapped[datetime.datetime | None]
+    closed_at: Mapped[datetime.datetime | None]
+    ending: Mapped[Ending | None]
+
+    claim_by: Mapped[datetime.datetime]
+    resolve_by: Mapped[datetime.datetime]
+    nudge_at: Mapped[datetime.datetime | None]
+    claim_alerts: Mapped[int] = mapped_column(default=0)  # 1: reminded; 2: the backup was told
+    resolve_alerts: Mapped[int] = mapped_column(default=0)
+    due_at: Mapped[datetime.datetime | None]  # the next of the alerts above
+
+
+class Incident(Table):
+    """A known outage."""
+
+    __tablename__ = "incidents"
+
+    id: Mapped[int] = _serial()
+    title: Mapped[str]
+    latest: Mapped[str | None]  # the most recent update
+    opened_at: Mapped[datetime.datetime]
+    closed_at: Mapped[datetime.datetime | None]
+
+
+class Post(Table):
+    """The outbox. Posts of one lane leave in order, and lose their content once they have left."""
+
+    __tablename__ = "posts"
+    __table_args__ = (
+        _where("ix_posts_pending", "state = 'pending'", "lane", "position"),
+        _where("ix_posts_ref", "ref IS NOT NULL", "conversation", "ref"),
+        _where("ix_posts_message", "message_id IS NOT NULL", "message_id"),
+    )
+
+    id: Mapped[str] = mapped_column(primary_key=True)  # random: it travels with the post
+    position: Mapped[int] = mapped_column(Identity())
+    session_id: Mapped[int | None] = _session()
+    message_id: Mapped[int | None]  # the stored message that it shows
+    lane: Mapped[str]
+    kind: Mapped[Kind]
+    at: Mapped[datetime.datetime]
+    platform: Mapped[str]
+    conversation: Mapped[str]
+    thread: Mapped[str]
+    under: Mapped[str | None]  # the post whose thread it joins
+    replaces: Mapped[str | None]  # the post that it edits or, with no content, deletes
+    only_for: Mapped[str | None]
+    content: Mapped[dict[str, Any] | None]
+    state: Mapped[Sending] = mapped_column(default=Sending.PENDING)
+    attempts: Mapped[int] = mapped_column(default=0)
+    uncertain: Mapped[bool] = mapped_column(default=False)  # an attempt may have got through
+    slot: Mapped[datetime.datetime | None]  # its place in line while the platform is throttling
+    ref: Mapped[str | None]
+
+
+class Event(Table):
+    """The audit trail, append-only."""
+
+    __tablename__ = "events"
+    __table_args__ = (
+        Index(None, "kind", "at"),
+        _where("ix_events_actor", "actor IS NOT NULL", "actor"),
+    )
+
+    id: Mapped[int] = _serial()
+    session_id: Mapped[int | None] = _session()
+    at: Mapped[datetime.datetime]
+    kind: Mapped[str]
+    actor: Mapped[str | None]  # a person
+    agent: Mapped[str | None]
+    codes: Mapped[dict[str, Any]]
+
+
+class ModelCall(Table):
+    __tablename__ = "model_calls"
+
+    id: Mapped[int] = _serial()
+    session_id: Mapped[int] = _session()
+    at: Mapped[datetime.datetime] = mapped_column(index=True)
+    agent: Mapped[str]
+    model: Mapped[str]
+    input_tokens: Mapped[int]
+    output_tokens: Mapped[int]
+    cache_read_tokens: Mapped[int]
+    cache_write_tokens: Mapped[int]
+    cost_usd: Mapped[float]
+
+
+class Spending(Table):
+    """A day's total (UTC), which outlives the sessions that ran it up."""
+
+    __tablename__ = "spending"
+
+    day: Mapped[datetime.date] = mapped_column(primary_key=True)
+    usd: Mapped[float]
+
+
+class Pause(Table):
+    __tablename__ = "pauses"
+
+    agent: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Hold(Table):
+    """A platform's rate limit that was hit, and the next moment that is free in it."""
+
+    __tablename__ = "holds"
+
+    bucket: Mapped[str] = mapped_column(primary_key=True)
+    until: Mapped[datetime.datetime]
+
+
+class Mark(Table):
+    """Something that has been done, and that no other replica should do again."""
+
+    __tablename__ = "marks"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    at: Mapped[datetime.datetime]
+
+
+class Vector(Table):
+    __tablename__ = "vectors"
+
+    key: Mapped[str] = mapped_column(primary_key=True)
+    value: Mapped[bytes]

@@ -1,0 +1,56 @@
+import contextlib
+import os
+
+import psycopg
+import pytest
+from hypothesis import settings
+
+from bot.store import database, private
+from tests import harness
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("quick")
+
+for name in list(os.environ):
+    if name.startswith(("ANTHROPIC_", "SLACK_", "DESK_", "DATABASE_URL")):
+        del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+async def postgres(tmp_path_factory):
+    """A server for the whole run, and the name of a migrated database to copy."""
+    async with private.running(tmp_path_factory.mktemp("postgres")) as url:
+        async with await psycopg.AsyncConnection.connect(url, autocommit=True) as server:
+            await server.execute("ALTER SYSTEM SET fsync = off")
+            await server.execute("SELECT pg_reload_conf()")
+        async with database.scratch(url) as template:
+            async with database.connected(template) as engine:
+                await database.migrate(engine)
+            yield url, psycopg.conninfo.conninfo_to_dict(template)["dbname"]
+
+
+@pytest.fixture
+async def database_url(postgres):
+    async with database.scratch(*postgres) as url:
+        yield url
+
+
+@pytest.fixture
+async def open_office(database_url, tmp_path):
+    """Opens an office on a copy of a desk. See `harness.opened` for the options."""
+    async with contextlib.AsyncExitStack() as stack:
+        yield lambda **options: stack.enter_async_context(
+            harness.opened(database_url, tmp_path / "desk", **options)
+        )
+
+
+@pytest.fixture
+async def office(open_office):
+    """The starter desk, with a scripted model."""
+    return await open_office()
+
+
+@pytest.fixture
+async def quoting(open_office):
+    """The starter desk, with no model."""
+    return await open_office(model=False)
