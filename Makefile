@@ -1,0 +1,49 @@
+# Every target builds what it needs in .venv/. To choose the interpreter: make PYTHON=python3.12
+# onnxruntime has no build for Python 3.15.
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' 2>/dev/null \
+	&& echo $$python && break; done)
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet
+INSTALL := $(PIP) --constraint requirements.txt --editable
+
+.PHONY: install demo test lint requirements
+.NOTPARALLEL:
+
+install: .venv/.installed
+
+demo: install
+	$(BIN)/desk demo
+
+test: .venv/.installed-dev
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Keeps the pins that still fit pyproject.toml. To move them all: make requirements ARGS=--upgrade
+# Intel Macs get the last releases that have wheels for them.
+requirements: INTEL_MAC := sys_platform == "darwin" and platform_machine == "x86_64" \
+	and python_version < "3.14"
+requirements: | $(BIN)/pip
+	$(PIP) uv
+	printf '%s; $(INTEL_MAC)\n' 'cryptography<49' 'onnxruntime<1.24' \
+		| $(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--constraints - --no-annotate --custom-compile-command 'make requirements' --quiet \
+		--output-file requirements.txt $(ARGS)
+
+$(BIN)/pip:
+	$(or $(PYTHON),$(error Deskhand needs Python 3.11 to 3.14 on the PATH)) -m venv .venv
+
+.venv/.installed: pyproject.toml requirements.txt | $(BIN)/pip
+	@echo 'Installing Deskhand into .venv/. The first time takes a minute or two.'
+	$(INSTALL) .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml requirements.txt | $(BIN)/pip
+	@echo 'Installing Deskhand and its test tools into .venv/. The first time takes a minute or two.'
+	$(INSTALL) '.[dev]'
+	@touch .venv/.installed $@
