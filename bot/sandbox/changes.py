@@ -23,3 +23,7 @@ class Changes:
         while not (result := predicate()):
             await self._next.setdefault(topic, asyncio.Event()).wait()
         return result
+
+    async def after(self, count: int) -> int:
+        await self.until(lambda: self.count > count)
+        return self.count

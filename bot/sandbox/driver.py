@@ -2,26 +2,25 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
 import yarl
 from aiohttp import typedefs, web
 
 from bot.sandbox.api import Api
-from bot.sandbox.blockkit import Json
 from bot.sandbox.changes import Changes
 from bot.sandbox.client import Client
 from bot.sandbox.delivery import Delivery
 from bot.sandbox.faults import Faults
 from bot.sandbox.interactions import Interactions
 from bot.sandbox.limits import Limiter
+from bot.sandbox.site import Inspect, Site
 from bot.sandbox.surfaces import Message, View
 from bot.sandbox.team import Team
 from bot.sandbox.workspace import BOT_ID, BOT_USER_ID, TEAM_ID, Installation, Workspace
 
 T = TypeVar("T")
-Inspect = Callable[[str, str], Awaitable[Json | None]]
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 LARGEST_REQUEST = 32 * 2**20
@@ -66,6 +65,7 @@ class Sandbox(Client):
                 web.get("/files/{id}", api.serve_file),
                 web.get("/link", self.delivery.serve_socket),
                 web.post("/respond/{key}", interactions.serve_response),
+                *Site(self, inspect, suggestions).routes(),
             ]
         )
         self._port = port

@@ -19,17 +19,19 @@ async def test_typed_text_arrives_escaped_and_linked(slack, heard, connection):
 
 
 async def test_an_unacknowledged_event_is_retried_three_times(slack, bolt, connection):
-    attempts = []
+    attempts = asyncio.Queue()
 
     @bolt.middleware
     async def refuse(request):
-        attempts.append(request.headers.get("x-slack-retry-num", ["0"])[0])
+        attempts.put_nowait(request.headers.get("x-slack-retry-num", ["0"])[0])
         return BoltResponse(status=500)
 
     slack.delivery.ack_timeout = 0.1
     message = await slack.say("U1", "CHELP", "Hello", wait=False)
-    await slack.until(lambda: not slack.delivery.in_flight)
-    assert attempts == ["0", "1", "2", "3"]
+    await slack.settled()
+    async with asyncio.timeout(10):
+        assert {await attempts.get() for _ in range(4)} == {"0", "1", "2", "3"}
+    assert attempts.empty()
     assert not message.acknowledged
 
 
@@ -96,7 +98,7 @@ async def test_events_can_be_repeated_and_reordered(slack, heard, connect):
         slack.faults.hold_events()
         first = await slack.say("U1", "CHELP", "1", wait=False)
         await slack.say("U1", "CHELP", "2", wait=False)
-        await asyncio.sleep(0)
+        await asyncio.sleep(0)  # lets both deliveries reach the hold
         slack.faults.release_events(reverse=True)
         await slack.settled()
         await slack.redeliver(first)

@@ -5,6 +5,8 @@ import pytest
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
+from bot.sandbox.faults import Faults
+
 
 async def refusal(call):
     with pytest.raises(SlackApiError) as caught:
@@ -196,6 +198,16 @@ async def test_a_dropped_call_takes_effect_and_a_hung_one_does_not(slack, api):
     with pytest.raises(aiohttp.ClientError):
         await hung
     assert [message.text for message in slack.messages("CHELP")] == ["Dropped"]
+
+
+def test_random_faults_repeat_with_their_seed():
+    def draw(seed):
+        faults = Faults(seed)
+        faults.fail_randomly(0.2, [429, "drop"])
+        return [faults.for_call("auth.test", {}) for _ in range(200)]
+
+    assert draw(1) == draw(1) != draw(2)
+    assert set(draw(1)) == {None, 429, "drop"}
 
 
 @pytest.mark.parametrize("header", [{"Host": "evil.test"}, {"Origin": "http://evil.test"}])
