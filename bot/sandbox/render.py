@@ -17,6 +17,7 @@ from bot.sandbox import blockkit, markup
 
 Node = str | list[Any]
 
+MAX_NESTING = 20
 _LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _MENTION = re.compile(r"<([@#!][^<>\n]+)>")
 _INLINE = re.compile(
@@ -75,7 +76,10 @@ class Renderer:
         return nodes
 
     def markdown(self, text: str) -> list[Node]:
-        return self._children(SyntaxTreeNode(_MARKDOWN.parse(text)))
+        tokens = _MARKDOWN.parse(text)
+        if any(child.level > MAX_NESTING for token in tokens for child in token.children or ()):
+            return [text]
+        return self._children(SyntaxTreeNode(tokens))
 
     def as_typed(self, text: str) -> str:
         """What a person would type to get this text."""

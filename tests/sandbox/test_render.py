@@ -54,6 +54,11 @@ def test_markdown_has_tables_and_mentions_but_no_html_or_images():
     assert {"table", "a"} <= {tag for tag, *_ in elements(nodes)} <= TAGS
 
 
+def test_absurdly_nested_markdown_is_shown_as_written():
+    source = "**" * 2000 + "a" + "**" * 2000
+    assert RENDER.markdown(source) == [source]
+
+
 @settings(derandomize=True, max_examples=200, deadline=None)
 @given(TEXTS)
 def test_no_text_becomes_an_unsafe_element_or_link(source):
