@@ -32,7 +32,7 @@ class Config(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _as_typed(cls, keys: Any) -> Any:
-        """An empty key is left out, one value is a list of one, and a group may be given in part."""
+        """An empty key is left out, one value is a list of one, and a group may be partial."""
         if not isinstance(keys, dict):
             return keys
         tidy = {}

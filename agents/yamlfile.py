@@ -5,6 +5,7 @@ from typing import Any
 
 from agents.mistakes import InvalidDesk, Mistake
 from knowledge import typed
+from knowledge.documents import Unusable
 
 MAX_BYTES = 1_000_000
 
@@ -25,6 +26,8 @@ def read(path: Path) -> dict[str, Any]:
         raise InvalidDesk([Mistake(path, "", problem, "Move long text into documents")])
     try:
         keys = typed.parse_yaml(typed.decode(data))
+    except Unusable:
+        raise InvalidDesk([Mistake(path, "", "it is not plain text", "Save it as UTF-8")]) from None
     except typed.BadYaml as error:
         raise InvalidDesk(
             [Mistake(path, f"line {line}", problem, fix) for line, problem, fix in error.faults]

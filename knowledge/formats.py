@@ -29,20 +29,13 @@ def reader_for(suffix: str, size: int) -> Reader:
     return READERS[suffix]
 
 
-def text_of(data: bytes) -> str:
-    text = typed.decode(data)
-    if "\0" in text:
-        raise Unusable("it is not text, or not in a known encoding: save it as UTF-8")
-    return text
-
-
 def _markdown(data: bytes) -> list[Document]:
-    facts, text = frontmatter.split(text_of(data))
+    facts, text = frontmatter.split(typed.decode(data))
     return [Document(text, facts)]
 
 
 def _plain_text(data: bytes) -> list[Document]:
-    facts, text = frontmatter.split(text_of(data))
+    facts, text = frontmatter.split(typed.decode(data))
     return [Document(text, facts, literal=True)]
 
 

@@ -12,7 +12,7 @@ from knowledge.documents import Unusable
 
 DATE_KEYS = ("updated", "last_updated", "last_modified", "last_modified_at", "lastmod", "date")
 
-_OPENING = re.compile(r"\s*+(-{3,}|\+{3}) *\n")
+_OPENING = re.compile(r"\s*+(-{3,4}|\+{3})[ \t]*\n")
 _CLOSING = re.compile(r"^(?:-{3,}|\+{3}|\.{3})[ \t]*$", re.MULTILINE)
 _AUDIENCE = re.compile(r"^[ \t]*audiences?[ \t]*[:=]", re.MULTILINE | re.IGNORECASE)
 _AUDIENCE_OF_IDS = re.compile(
@@ -50,9 +50,13 @@ def key_of(name: str) -> str:
     return re.sub(r"[ -]", "_", name.strip().lower())
 
 
+def is_near_audience(key: str) -> bool:
+    return key != "audience" and bool(difflib.get_close_matches(key, ["audience"], cutoff=0.85))
+
+
 def audience(facts: Mapping[str, Any]) -> frozenset[str]:
     if "audience" not in facts:
-        for key in difflib.get_close_matches("audience", facts, cutoff=0.85):
+        for key in filter(is_near_audience, facts):
             raise Unusable(f"it has `{key}`: did you mean `audience`?")
         return frozenset()
     value = facts["audience"]

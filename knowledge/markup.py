@@ -72,7 +72,7 @@ def clean(text: str, base: str | None) -> str:
     text = _CODE_OR_COMMENT.sub(set_aside, _RAW.sub("", "\n" + text.replace(_MARK, "")))
     text = _without_templates(_without_html(_inline_references(text)))
     text = _CONTENTS.sub("", _IMAGE.sub("", _NEEDLESS_ESCAPE.sub("", text)))
-    text = _LINK.sub(lambda match: _link(match[1], match[2], base), text)
+    text = _LINK.sub(lambda match: link(match[1], match[2], base), text)
     return _SET_ASIDE.sub(lambda match: code[int(match[1])], text)
 
 
@@ -130,7 +130,7 @@ def _table(match: re.Match[str]) -> str:
     return f"\n\n{webpages.to_markdown(match[0])}\n\n"
 
 
-def _link(label: str, target: str, base: str | None) -> str:
+def link(label: str, target: str, base: str | None) -> str:
     target = target.strip().strip("<>")
     try:
         url = urljoin(base, target) if base and target else target

@@ -81,6 +81,9 @@ def _passages(document: Document, folder: Folder, name: str, version: str) -> It
         frontmatter.words(facts, "url") or frontmatter.words(facts, "permalink"), folder, name
     )
     text = document.text if document.literal else markup.clean(document.text, url)
+    if not text.strip() and typed.is_web_address(moved := frontmatter.words(facts, "redirect_to")):
+        url = markup.address(moved)
+        text = f"[{frontmatter.words(facts, 'title') or url}]({url})"
     title = markup.clean(frontmatter.words(facts, "title"), None).strip()
     title, sections = passages.outline(text, title)
     article = Article(

@@ -8,6 +8,8 @@ import yaml
 from bs4.dammit import UnicodeDammit
 from dateutil import parser as dates
 
+from knowledge.documents import Unusable
+
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
 
@@ -38,8 +40,11 @@ class BadYaml(Exception):
         self.faults = faults
 
 
-def decode(data: bytes) -> str:
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+def decode(data: bytes, declared: str | None = None) -> str:
+    encodings = ["utf-8", declared or "windows-1252"]
+    text = UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
+    if "\0" in text:
+        raise Unusable("it is not text, or not in a known encoding: save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
 
@@ -61,7 +66,7 @@ def parse_date(text: str) -> datetime.date | None:
     day_first = not re.match(r"\s*\d{4}", text)
     try:
         one, other = (
-            dates.parse(text[:60], default, dayfirst=first, ignoretz=True).date()
+            dates.parse(text[:60], default=default, dayfirst=first, ignoretz=True).date()
             for default, first in zip(_UNLIKE_DAYS, (False, day_first), strict=True)
         )
     except (ValueError, OverflowError):
