@@ -16,7 +16,18 @@ from sqlalchemy.ext.asyncio import AsyncEngine, async_sessionmaker
 from agents import folder
 from agents.expertise import Expertise
 from agents.model import Claude
-from bot.desk import delivery, reloading, staff, suggestions, turns, work
+from bot.desk import (
+    delivery,
+    digests,
+    erasure,
+    incidents,
+    reloading,
+    staff,
+    suggestions,
+    timers,
+    turns,
+    work,
+)
 from bot.desk.desk import Clock, Desk
 from bot.settings import Settings
 from bot.store import database, private, queue
@@ -28,6 +39,16 @@ JOBS = {
     delivery.TIDY: delivery.tidy,
     staff.SUGGEST: suggestions.run,
 }
+
+
+SWEEPS = (
+    timers.sweep_idle,
+    timers.sweep_escalations,
+    digests.sweep,
+    incidents.sweep_bursts,
+    erasure.sweep_retention,
+)
+SWEEP_SECONDS = 30
 
 
 def system_clock() -> datetime.datetime:
@@ -49,6 +70,10 @@ class App:
         scheduler.add_job(
             self.desk.queue.requeue_stalled, "interval", seconds=queue.HEARTBEAT_SECONDS
         )
+        for sweep in SWEEPS:
+            scheduler.add_job(
+                sweep, "interval", [self.desk], seconds=SWEEP_SECONDS, next_run_time=system_clock()
+            )
         async with running(self.desk.queue.work()), running(self.reloader.watch()):
             scheduler.start()
             try:

@@ -109,6 +109,13 @@ class Office:
         await self.sql("DELETE FROM holds")
         await self.settle()
 
+    async def wait(self, **span):
+        """Let time pass, then sweep twice at once, as two replicas would."""
+        self.clock.advance(**span)
+        for sweep in app.SWEEPS:
+            await asyncio.gather(sweep(self.desk), sweep(self.desk))
+        await self.settle()
+
     async def ask(self, text, user=EMMA, channel=HELP, **more):
         message = await self.slack.say(user, channel, text, **more)
         await self.settle()

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from bot.desk import requesters, staff
+from bot.desk import erasure, incidents, requesters, staff
 from bot.desk.content import Content, Form
 from bot.desk.desk import Desk
 from bot.desk.inputs import Action
@@ -25,6 +25,8 @@ BUTTONS: dict[str, Handler] = {
     "release": staff.release,
     "resolve": staff.resolve,
     "suggest": staff.suggest,
+    "all_clear": incidents.all_clear,
+    "erase": erasure.confirm,
 }
 
 # A platform may have to open these before it knows what they hold.
@@ -35,6 +37,8 @@ FORMS: dict[str, Handler] = {
     "hand_back": staff.hand_back,
     "priority": staff.priority,
     "reply": staff.reply,
+    "declare": incidents.declare,
+    "incident_update": incidents.update,
 }
 
 

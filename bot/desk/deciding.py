@@ -69,7 +69,7 @@ async def decide(desk: Desk, draft: Draft) -> Decision:
     session, wording, text = draft.session, desk.wording, draft.text
     audience = await people.audience(desk, place_of(session), draft.author)
     turn = draft.turn(audience, did_not_work=wording.heard("did_not_work").occur_in(text))
-    if not session.chosen and not manners.is_small_talk(wording, text):
+    if not session.chosen and manners.has_topic(wording, text):
         sensitive = wording.heard("sensitive").scatter_in(text)
         private_to = await privacy.screen(desk.expertise, text, session.agent, sensitive=sensitive)
         turn = dataclasses.replace(turn, private_to=private_to)
@@ -115,7 +115,8 @@ async def _rule(desk: Desk, draft: Draft, audience: Audience, talk: Conversation
     if session.with_staff:
         return Relay(withhold=private_to not in (None, session.agent))
     if manners.wants_person(desk.wording, text):
-        await talk.route()
+        if manners.has_topic(desk.wording, text):
+            await talk.route()
         return Escalate(Reason.ASKED)
     if not draft.addressed:
         return Silence()

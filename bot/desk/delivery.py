@@ -6,7 +6,7 @@ import logging
 from sqlalchemy import ColumnElement, bindparam, func, select, text, update
 from sqlalchemy.dialects.postgresql import insert
 
-from bot.desk import content
+from bot.desk import content, people
 from bot.desk import work as works
 from bot.desk.content import Channel, Place, line
 from bot.desk.desk import Desk
@@ -167,7 +167,7 @@ async def _give_up(desk: Desk, post: Post, code: str) -> None:
         work.record("undeliverable", session=post.session_id, code=code)
         key = "undeliverable" if post.session_id else "undeliverable_notice"
         told = desk.words(key, id=post.session_id or 0, where=Channel(post.conversation), code=code)
-        if post.conversation not in desk.config.admins:
+        if not await people.is_admin(desk, post.platform, post.conversation):
             once = f"undeliverable:{post.session_id}:{post.conversation}:{work.now.date()}"
             await work.tell_admins(line(told), once=once)
 

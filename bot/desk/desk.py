@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import datetime
-from collections.abc import AsyncIterator, Callable, Coroutine
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,6 +56,13 @@ class Desk:
     def agent(self, agent_id: str) -> Agent:
         """The orchestrator stands in for a specialist whose folder has been removed."""
         return self.registry.agents.get(agent_id, self.registry.orchestrator)
+
+    def ids_on(self, platform: str, ids: Iterable[str]) -> list[str]:
+        """One desk folder can name people and channels on several platforms."""
+        return [id for id in ids if self.platforms[platform].owns(id)]
+
+    def channel_of(self, team: Agent, platform: str) -> str:
+        return team.escalation_channel
 
     @contextlib.asynccontextmanager
     async def reading(self) -> AsyncIterator[AsyncSession]:

@@ -31,7 +31,7 @@ async def open_for(
         sealed=sealed,
         reason=reason,
         priority=max(priority, await _priority_in_words(case, team), key=_RANK.index),
-        channel=team.escalation_channel,
+        channel=case.desk.channel_of(team, case.session.platform),
         card="",
         opened_at=now,
     )

@@ -54,6 +54,15 @@ class Action:
     person: str
     answers: Mapping[str, str] | None = None
 
+    @property
+    def id(self) -> int:
+        """What it is about. A value may carry more after a colon."""
+        return int(self.value.partition(":")[0])
+
+    @property
+    def extra(self) -> str:
+        return self.value.partition(":")[2]
+
 
 @dataclass(frozen=True, slots=True)
 class Command:

@@ -61,6 +61,12 @@ def is_small_talk(wording: Wording, text: str) -> bool:
     return wording.heard("greeting", "pleasantry", "done").make_up(_EMOJI.sub("", text))
 
 
+def has_topic(wording: Wording, text: str) -> bool:
+    """False for small talk, and for a bare request for a person, which must not be routed."""
+    empty = wording.heard("greeting", "pleasantry", "done", "person", "person_alone", "filler")
+    return not empty.make_up(_EMOJI.sub("", text))
+
+
 def _only(wording: Wording, text: str, name: str) -> bool:
     text = _EMOJI.sub("", text)
     return wording.heard(name).open(text) and wording.heard(name).make_up(text)

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from agents.registry import Agent
 from bot.desk.content import Place
-from bot.desk.desk import Desk
+from bot.desk.desk import Desk, Refused
 from bot.desk.platform import Person, PlatformError
 from bot.store.tables import Escalation
 
@@ -43,6 +43,7 @@ async def person(desk: Desk, platform: str, who: str) -> Person | None:
 
 
 async def expand(desk: Desk, platform: str, ids: Iterable[str]) -> frozenset[str]:
+    ids = desk.ids_on(platform, ids)
     directory = desk.platforms[platform].directory
     nobody = frozenset[str]()
     return nobody.union(*await asyncio.gather(*(_or(nobody, directory.expand(id)) for id in ids)))
@@ -50,9 +51,9 @@ async def expand(desk: Desk, platform: str, ids: Iterable[str]) -> frozenset[str
 
 async def staff(desk: Desk, platform: str, team: Agent) -> frozenset[str]:
     """Those whom `staff:` names or, if it names nobody, the members of the private channel."""
-    if team.config.staff:
+    if desk.ids_on(platform, team.config.staff):
         return await expand(desk, platform, team.config.staff)
-    members = desk.platforms[platform].directory.private_members(team.escalation_channel)
+    members = desk.platforms[platform].directory.private_members(desk.channel_of(team, platform))
     return await _or(frozenset[str](), members)
 
 
@@ -60,7 +61,7 @@ async def staff_of(desk: Desk, platform: str, escalation: Escalation) -> frozens
     """If its specialist has since been removed, those who can see its card may finish it."""
     if team := desk.registry.agents.get(escalation.team):
         return await staff(desk, platform, team)
-    if escalation.channel == desk.config.escalation_channel:
+    if escalation.channel == desk.channel_of(desk.registry.orchestrator, platform):
         return await staff(desk, platform, desk.registry.orchestrator)
     members = desk.platforms[platform].directory.private_members(escalation.channel)
     return await _or(frozenset[str](), members)
@@ -74,6 +75,11 @@ async def teams_of(desk: Desk, platform: str, who: str) -> frozenset[str]:
 
 async def is_admin(desk: Desk, platform: str, who: str) -> bool:
     return who in await expand(desk, platform, desk.config.admins)
+
+
+async def require_admin(desk: Desk, platform: str, who: str) -> None:
+    if not await is_admin(desk, platform, who):
+        raise Refused(desk.words("only_admins"))
 
 
 async def identities(desk: Desk, platform: str, who: str) -> frozenset[str]:

@@ -53,6 +53,9 @@ class Platform(Protocol):
     @property
     def directory(self) -> Directory: ...
 
+    def owns(self, id: str) -> bool:
+        """Whether an id from the desk folder has this platform's form."""
+
     async def send(self, post: str, place: Place, content: Content, only_for: str | None) -> str:
         """Post once, with no retry, marked so that `find` can find it. Returns its ref."""
 

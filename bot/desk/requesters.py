@@ -8,9 +8,9 @@ from sqlalchemy import delete
 from agents.registry import Agent
 from agents.turn import Reason
 from bot.desk import case as cases
-from bot.desk import escalations, moves, people, replies
+from bot.desk import escalations, forms, moves, people, replies
 from bot.desk.case import Case
-from bot.desk.content import Content, Form, Line, Mention, Place, Question, line
+from bot.desk.content import Content, Form, Line, Mention, Place, line
 from bot.desk.desk import Desk, Refused
 from bot.desk.inputs import Action
 from bot.store.tables import Ending, Message, Session, Stage, Status, Thread
@@ -94,13 +94,12 @@ async def wrong_team(desk: Desk, action: Action) -> Form | None:
     if not teams:
         raise Refused(words("no_such_team"))
     choices = tuple((team.id, escalations.team_label(words, team)) for team in teams)
-    question = Question("team", words.plain("wrong_team_label"), choices=choices)
-    return Form(words.plain("wrong_team_title"), words.plain("wrong_team_submit"), (question,))
+    return forms.ask(words, "wrong_team", "team", choices=choices)
 
 
 async def pick_team(desk: Desk, action: Action) -> None:
     session = await _movable(desk, action)
-    await _move(desk, session, action.value.partition(":")[2], action.person)
+    await _move(desk, session, action.extra, action.person)
 
 
 async def share(desk: Desk, action: Action) -> None:
@@ -145,7 +144,7 @@ async def _move(desk: Desk, session: Session, team_id: str, actor: str) -> None:
 
 async def _movable(desk: Desk, action: Action) -> Session:
     """The session, if the person is its requester or on the staff of the team that has it."""
-    session = await cases.peek(desk, _session_id(action))
+    session = await cases.peek(desk, action.id)
     if action.person != session.requester:
         staff = await people.staff(desk, session.platform, desk.agent(session.agent))
         if action.person not in staff or session.direct:
@@ -155,12 +154,8 @@ async def _movable(desk: Desk, action: Action) -> Session:
 
 @contextlib.asynccontextmanager
 async def _own(desk: Desk, action: Action) -> AsyncIterator[Case]:
-    async with cases.opened(desk, _session_id(action)) as case:
+    async with cases.opened(desk, action.id) as case:
         if action.person != case.session.requester:
             raise Refused(desk.words("only_requester"))
         case.session.quiet = False
         yield case
-
-
-def _session_id(action: Action) -> int:
-    return int(action.value.partition(":")[0])

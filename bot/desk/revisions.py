@@ -23,32 +23,37 @@ async def apply(desk: Desk, revision: Revision) -> None:
         case = await cases.lock(work, session_id) if session_id else None
         if (message := await work.db.scalar(stored)) is None:
             return
-        unanswered = message.stage is Stage.PENDING
         typed = (revision.text or "").replace("\0", "")
         message.text = secrets.mask(typed)
         message.files = [f for f in message.files or () if f["url"] in revision.file_urls] or None
-        if revision.text is None:
-            # The empty row stays, so that a late repeat of the event cannot bring the text back.
-            message.stage, message.agent = Stage.PAST, None
         if case is None:
             return
-        case.session.version += 1  # a draft under way was written from the old text
         case.record("deleted" if revision.text is None else "edited", actor=message.author)
         if message.text != typed:
             place = Place(message.platform, message.conversation, message.thread)
             case.warn_of_secret(place, revision.ref, message.author)
-        if not unanswered:
-            await _forget_derived(case, message, deleted=revision.text is None)
+        if revision.text is None:
+            await forget(case, message)
+        else:
+            copy = Content((Aside(case.words("edited_copy")), Quote(message.text)))
+            await _rederive(case, message, copy)
 
 
-async def _forget_derived(case: Case, message: Message, *, deleted: bool) -> None:
-    """Notes, packets, cards and copies may repeat the old words."""
+async def forget(case: Case, message: Message) -> None:
+    """The empty row stays, so that a late repeat of the event cannot bring the text back."""
+    message.text, message.files, message.stage, message.agent = "", None, Stage.PAST, None
+    await _rederive(case, message, None)
+
+
+async def _rederive(case: Case, message: Message, copy: Content | None) -> None:
+    """A draft under way, notes, packets, cards and copies may all repeat the old words."""
+    case.session.version += 1
+    if message.turn is None:
+        return
     with case.notes() as board:
         board.wipe()
     handoffs = update(Handoff).where(Handoff.session_id == case.session.id)
     await case.work.db.execute(handoffs.values(packet=None))
-    intro = Aside(case.words("edited_copy"))
-    copy = None if deleted else Content((intro, Quote(message.text)))
     await moves.revise_copies(case, message.id, copy)
     if escalation := await case.escalation():
         await cards.refresh(case, escalation)

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from agents.config import Priority
-from bot.desk import cards, deadlines, escalations, moves, people, requesters, secrets
+from bot.desk import cards, deadlines, escalations, forms, moves, people, requesters, secrets
 from bot.desk import case as cases
 from bot.desk.case import Case
 from bot.desk.content import Content, Form, Line, Mention, Persona, Prose, Question, Quote, line
@@ -38,7 +38,7 @@ async def resolve(desk: Desk, action: Action) -> None:
 async def reassign(desk: Desk, action: Action) -> Form | None:
     session, seen = await _permitted(desk, action, anyone=True)
     if action.answers is None:
-        return _form(desk, "reassign", Question("who", _label(desk, "reassign"), person=True))
+        return forms.ask(desk.words, "reassign", "who", person=True)
     who, team = action.answers["who"], desk.agent(seen.team)
     if who == session.requester or who not in await people.staff(desk, action.platform, team):
         raise Refused(desk.words("not_staff", who=Mention(who), team=team.team))
@@ -57,8 +57,8 @@ async def move(desk: Desk, action: Action) -> Form | None:
         raise Refused(desk.words("no_such_team"))
     if action.answers is None:
         choices = tuple((team.id, team.team) for team in teams.values())
-        team = Question("team", _label(desk, "move"), choices=choices)
-        return _form(desk, "move", team, Question("note", _label(desk, "move_note"), optional=True))
+        why = Question("note", desk.words.plain("move_note_label"), optional=True)
+        return forms.ask(desk.words, "move", "team", why, choices=choices)
     to, note = teams[action.answers["team"]], secrets.mask(action.answers.get("note", ""))
     direct = await moves.direct_place(desk, session, to)
     async with _working_on(desk, action) as (case, _):
@@ -69,7 +69,7 @@ async def move(desk: Desk, action: Action) -> Form | None:
 async def hand_back(desk: Desk, action: Action) -> Form | None:
     if action.answers is None:
         await _permitted(desk, action)
-        return _form(desk, "hand_back", Question("note", _label(desk, "hand_back"), optional=True))
+        return forms.ask(desk.words, "hand_back", "note", optional=True)
     async with _working_on(desk, action) as (case, escalation):
         await escalations.end(case, escalation, Ending.HANDED_BACK, action.person)
         with case.notes() as board:
@@ -87,8 +87,7 @@ async def priority(desk: Desk, action: Action) -> Form | None:
     if action.answers is None:
         _, seen = await _permitted(desk, action, anyone=True)
         choices = tuple((level.value, desk.words.plain(f"priority_{level}")) for level in Priority)
-        question = Question("priority", _label(desk, "priority"), seen.priority, choices)
-        return _form(desk, "priority", question)
+        return forms.ask(desk.words, "priority", "priority", initial=seen.priority, choices=choices)
     async with _working_on(desk, action, anyone=True) as (case, escalation):
         level = Priority(action.answers["priority"])
         await escalations.prioritise(case, escalation, level, action.person)
@@ -99,8 +98,7 @@ async def reply(desk: Desk, action: Action) -> Form | None:
     """Answer from the card. The button's value may carry a suggested draft after the id."""
     if action.answers is None:
         await _permitted(desk, action)
-        draft = action.value.partition(":")[2]
-        return _form(desk, "reply", Question("text", _label(desk, "reply"), draft))
+        return forms.ask(desk.words, "reply", "text", initial=action.extra)
     text = action.answers["text"]
     if secrets.mask(text) != text:
         raise Refused(desk.words("secret_in_reply"))
@@ -145,7 +143,7 @@ async def _permitted(
 ) -> tuple[Session, Escalation]:
     """Refuses all but the team's staff and, unless `anyone` of them may, all but the claimer."""
     async with desk.reading() as db:
-        escalation = await db.get(Escalation, int(action.value.partition(":")[0]))
+        escalation = await db.get(Escalation, action.id)
     if escalation is None:
         raise Refused(desk.words("gone"))
     session = await cases.peek(desk, escalation.session_id)
@@ -163,11 +161,3 @@ def _check_state(desk: Desk, escalation: Escalation, person: str, *, anyone: boo
         raise Refused(desk.words("escalation_over"))
     if escalation.claimer and escalation.claimer != person and not anyone:
         raise Refused(desk.words("only_claimer", who=Mention(escalation.claimer)))
-
-
-def _label(desk: Desk, name: str) -> str:
-    return desk.words.plain(f"{name}_label")
-
-
-def _form(desk: Desk, name: str, *questions: Question) -> Form:
-    return Form(desk.words.plain(f"{name}_title"), desk.words.plain(f"{name}_submit"), questions)

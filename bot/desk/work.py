@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from bot.desk import content
+from bot.desk import content, people
 from bot.desk.content import Content, Place
 from bot.desk.desk import Desk
 from bot.store.queue import Job
@@ -77,7 +77,7 @@ class Work:
     async def tell_admins(self, shown: Content, *, once: str) -> None:
         if await self.first_time(once):
             for platform in self.desk.platforms:
-                for admin in self.desk.config.admins:
+                for admin in await people.expand(self.desk, platform, self.desk.config.admins):
                     self.tell(platform, admin, shown)
 
     async def first_time(self, key: str) -> bool:

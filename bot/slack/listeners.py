@@ -7,11 +7,11 @@ from typing import Any
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncRespond
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.desk import actions, intake, revisions
+from bot.desk import actions, commands, intake, revisions
 from bot.desk.content import Content, Form, line
 from bot.desk.desk import Desk, Refused
-from bot.desk.inputs import Action, Incoming, Revision
-from bot.slack import blocks, events
+from bot.desk.inputs import Action, Command, Incoming, Revision
+from bot.slack import blocks, events, mrkdwn
 from bot.slack.directory import PLATFORM
 from bot.slack.platform import Slack
 
@@ -43,6 +43,7 @@ def bolt_app(desk: Desk, slack: Slack, signing_secret: str | None) -> AsyncApp:
     app.event("message")(listeners.message)
     app.event(_ANY)(listeners.other_event)
     app.action(_ANY)(listeners.click)
+    app.command(_ANY)(listeners.command)
     app.view("form")(listeners.submit)
     return app
 
@@ -82,6 +83,14 @@ class Listeners:
             await ack(response_action="update", view=self._view(result, filled))
         else:
             await ack()
+
+    async def command(self, ack: AsyncAck, command: Payload) -> None:
+        given = Command(PLATFORM, command["user_id"], mrkdwn.bare(command.get("text", "")))
+        try:
+            shown = await commands.run(self._desk, given)
+        except Refused as refusal:
+            shown = line(refusal.text)
+        await ack(response_type="ephemeral", **self._message(shown))
 
     async def _perform(self, action: Action) -> Form | Content | None:
         try:

@@ -8,7 +8,7 @@ from bot.desk.content import Channel, Link, Mention, Moment, Place, Span, Strong
 _TOKEN = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 # A zero-width space after `<` or `@` leaves the text as it looks, and stops it being a mention.
 _SUMMONS = re.compile(r"(?:<|&lt;|&#0*60;|&#x0*3c;)(?=\\?[!@#])|@(?=here|channel|everyone)", re.I)
-_ID = re.compile(r"[A-Z0-9]+")
+ID = re.compile(r"[A-Z0-9]+")
 
 
 def defuse(markdown: str) -> str:
@@ -58,7 +58,7 @@ def _span(span: Span, workspace_url: str) -> str:
             return escape(span)
         case Strong(text):
             return f"*{escape(text)}*"
-        case Mention(who) | Channel(who) if not _ID.fullmatch(who):
+        case Mention(who) | Channel(who) if not ID.fullmatch(who):
             return escape(who)
         case Mention(who) | Channel(who) if who.startswith(("U", "W")):
             return f"<@{who}>"

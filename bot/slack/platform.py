@@ -16,7 +16,7 @@ from slack_sdk.web.async_client import AsyncWebClient
 from bot.desk.content import Aside, Content, Line, Persona, Place, Strong
 from bot.desk.inputs import File
 from bot.desk.platform import Throttled, Undeliverable
-from bot.slack import api, blocks
+from bot.slack import api, blocks, mrkdwn
 from bot.slack.directory import PLATFORM, SlackDirectory, is_person
 
 CALL_SECONDS = 10
@@ -45,6 +45,9 @@ class Slack:
         self.renderer = blocks.Renderer(me.url)
         self._personas = me.scopes is None or "chat:write.customize" in me.scopes
         self._no_reactions_until = 0.0
+
+    def owns(self, id: str) -> bool:
+        return bool(mrkdwn.ID.fullmatch(id))
 
     async def send(self, post: str, place: Place, content: Content, only_for: str | None) -> str:
         where = {"channel": await self._channel(place), "thread_ts": place.thread or None}

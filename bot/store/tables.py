@@ -2,7 +2,7 @@
 
 import datetime
 from enum import StrEnum
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from sqlalchemy import BigInteger, DateTime, Enum, ForeignKey, Identity, Index, MetaData, Text, text
 from sqlalchemy.dialects.postgresql import JSONB
@@ -85,6 +85,11 @@ def _session(*, index: bool = True) -> Mapped[Any]:
     return mapped_column(ForeignKey("sessions.id", ondelete="CASCADE"), index=index)
 
 
+def _person(on_erasure: Literal["delete", "unname"]) -> Mapped[Any]:
+    """A column that names a person, so that export and erasure find it."""
+    return mapped_column(info={"person": on_erasure})
+
+
 def _where(name: str, condition: str, *columns: str, unique: bool = False) -> Index:
     return Index(name, *columns, unique=unique, postgresql_where=text(condition))
 
@@ -103,7 +108,7 @@ class Session(Table):
         ForeignKey("sessions.id", ondelete="SET NULL"), index=True
     )
     version: Mapped[int] = mapped_column(default=0)  # a draft commits only on the one it read
-    requester: Mapped[str]
+    requester: Mapped[str] = _person("delete")
     locale: Mapped[str | None]
     status: Mapped[Status]
     agent: Mapped[str]
@@ -162,13 +167,13 @@ class Message(Table):
     )
 
     id: Mapped[int] = _serial()
-    session_id: Mapped[int | None] = _session()  # None: it overtook the start of its thread
+    session_id: Mapped[int | None] = _session()  # None: early for its thread, or erased
     platform: Mapped[str]
     conversation: Mapped[str]
     thread: Mapped[str]
     ref: Mapped[str | None]  # the platform's id, for a message that came from there
     at: Mapped[datetime.datetime]
-    author: Mapped[str]
+    author: Mapped[str] = _person("delete")
     role: Mapped[Role]
     text: Mapped[str]
     files: Mapped[list[dict[str, Any]] | None]
@@ -210,7 +215,7 @@ class Escalation(Table):
     priority: Mapped[Priority]
     channel: Mapped[str]
     card: Mapped[str]  # the id of its post
-    claimer: Mapped[str | None]
+    claimer: Mapped[str | None] = _person("unname")
     opened_at: Mapped[datetime.datetime] = mapped_column(index=True)
     claimed_at: Mapped[datetime.datetime | None]
     closed_at: Mapped[datetime.datetime | None]
@@ -258,7 +263,7 @@ class Post(Table):
     thread: Mapped[str]
     under: Mapped[str | None]  # the post whose thread it joins
     replaces: Mapped[str | None]  # the post that it edits or, with no content, deletes
-    only_for: Mapped[str | None]
+    only_for: Mapped[str | None] = _person("delete")
     content: Mapped[dict[str, Any] | None]
     state: Mapped[Sending] = mapped_column(default=Sending.PENDING)
     attempts: Mapped[int] = mapped_column(default=0)
@@ -280,7 +285,7 @@ class Event(Table):
     session_id: Mapped[int | None] = _session()
     at: Mapped[datetime.datetime]
     kind: Mapped[str]
-    actor: Mapped[str | None]  # a person
+    actor: Mapped[str | None] = _person("unname")
     agent: Mapped[str | None]
     codes: Mapped[dict[str, Any]]
 
@@ -292,6 +297,7 @@ class ModelCall(Table):
     session_id: Mapped[int] = _session()
     at: Mapped[datetime.datetime] = mapped_column(index=True)
     agent: Mapped[str]
+    provider: Mapped[str]
     model: Mapped[str]
     input_tokens: Mapped[int]
     output_tokens: Mapped[int]

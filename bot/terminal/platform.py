@@ -46,6 +46,9 @@ class Terminal:
     async def direct(self, person: str) -> Place:
         return HERE
 
+    def owns(self, id: str) -> bool:
+        return True
+
     async def send(self, post: str, place: Place, content: Content, only_for: str | None) -> str:
         await self._before_post()
         self.show(content, YOU if place.conversation == YOU else STAFF)

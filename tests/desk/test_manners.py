@@ -30,7 +30,7 @@ async def test_another_bot_is_not_answered(open_office):
 
 
 async def test_an_unclear_message_gets_an_offer_that_only_its_author_sees(quoting):
-    thread = await quoting.ask("VPN on the Mac in meeting room 2")
+    thread = await quoting.ask("VPN dropping every few minutes")
     assert quoting.answers(thread) == []
     offer = quoting.whispered(EMMA)
     await quoting.click(EMMA, offer, "Ask the desk")
@@ -102,7 +102,9 @@ async def test_a_burst_of_messages_gets_one_answer(office):
     (answer,) = office.direct()
     assert "error 809" in answer.shown
     assert "did not read" not in answer.shown
-    assert office.claude.requests[-1].messages[-1]["content"][0]["type"] == "image"
+    assert "image" in [
+        block["type"] for block in office.claude.requests[-1].messages[-1]["content"]
+    ]
 
 
 async def test_an_attachment_that_was_not_read_is_named(office):

@@ -30,6 +30,9 @@ phrases:
     - human resources policy|policies|form|handbook|portal
     - person to approve|sign
     - person day|days|leave|email|phone|laptop|card|device|data|details
+  # With only these around it, a request for a person says nothing about the topic.
+  filler:
+    - i|id|im|we|you|me|just|really|please|pls|can|could|may|would|like|need|want|rather|let|to|about|this|it|no|instead|right
   # Made up of these alone, a message is a greeting.
   greeting:
     - hi|hello|hey|hiya|morning|afternoon|evening|yo|howdy
