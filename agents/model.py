@@ -5,7 +5,7 @@ import base64
 import functools
 import json
 import logging
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -72,6 +72,8 @@ class ModelFailed(Exception):
 
 
 class Claude:
+    provider = "Anthropic"
+
     def __init__(self, api_key: str, base_url: str | None) -> None:
         logging.getLogger("anthropic").setLevel(logging.INFO)  # its debug lines hold whole prompts
         # Each argument shuts out an ANTHROPIC_* variable that the SDK would otherwise obey.
@@ -95,13 +97,7 @@ class Claude:
     ) -> T:
         """Reply within `seconds`, retries included. `spent` hears of every billed response."""
         async with _deadline(seconds):
-            try:
-                return await self._reply(_request(prompt, MAX_ATTACHMENTS), schema, model, spent)
-            except ModelFailed as failure:
-                if failure.code != "rejected" or not prompt.attachments:
-                    raise
-            # A locked PDF or a damaged picture should not cost the requester their answer.
-            return await self._reply(_request(prompt, 0), schema, model, spent)
+            return await self._reply(_request(prompt), schema, model, spent)
 
     async def check(self, model: str) -> None:
         """Raise `ModelFailed` unless this key can use this model as `ask` does. It is free."""
@@ -194,14 +190,14 @@ async def _stop_at_spend_limit(
     return response
 
 
-def _request(prompt: Prompt, attachments: int) -> Json:
+def _request(prompt: Prompt) -> Json:
     """The prompt as Claude takes it: no blank text, and turns that alternate from a user's."""
     blocks = [(said.role, _text(said.text)) for said in prompt.history if said.text.strip()]
     if blocks:
         blocks[-1][1].update(BREAKPOINT)
         if blocks[0][0] == "assistant":
             blocks.insert(0, ("user", _text("(Earlier messages are not shown.)")))
-    blocks += [("user", block) for block in _attached(prompt.attachments, attachments)]
+    blocks += [("user", block) for block in _attached(prompt.attachments)]
     blocks.append(("user", _text(prompt.latest if prompt.latest.strip() else "(No text.)")))
 
     messages: list[Json] = []
@@ -213,17 +209,10 @@ def _request(prompt: Prompt, attachments: int) -> Json:
     return {"system": system, "messages": messages}
 
 
-def _attached(attachments: Sequence[Attachment], room: int) -> list[Json]:
-    """Files that cannot be sent are still named, so that the model does not pretend to see them."""
-    blocks = []
+def _attached(attachments: Sequence[Attachment]) -> Iterator[Json]:
     for file in attachments:
-        name = json.dumps(file.name, ensure_ascii=False)
-        if room and file.media_type in MEDIA_TYPES and 0 < len(file.data) <= MAX_ATTACHMENT_BYTES:
-            room -= 1
-            blocks += [_text(f"(Attached: {name})"), _media(file)]
-        else:
-            blocks.append(_text(f"(Attached, but you cannot open it: {name})"))
-    return blocks
+        yield _text(f"(Attached: {json.dumps(file.name, ensure_ascii=False)})")
+        yield _media(file)
 
 
 def _text(text: str) -> Json:

@@ -31,6 +31,7 @@ def prompt(
         _section("notes", _json(notes) if notes else ""),
         _section("handoff", packet.objective if packet else ""),
         *(_passage(number, passage) for number, passage in enumerate(passages, 1)),
+        _section("notes", f"You cannot open {_json(turn.unread)}." if turn.unread else ""),
         _section("correction", correction),
         _section("message", turn.text or "(attachments only)"),
     ]

@@ -22,12 +22,18 @@ class Turn:
     blackboard: Blackboard  # the turn's own copy
     readers: frozenset[str]  # who reads a reply in the thread as it is
     requester: frozenset[str]  # who reads a reply in a direct message
-    attachments: Sequence[Attachment] = ()
+    files: Sequence[str] = ()  # the names of everything attached
+    attachments: Sequence[Attachment] = ()  # those that the model can take
     private_to: str | None = None  # the specialist that the privacy screen chose
     chosen: bool = False  # a person picked the active agent for this message
     did_not_work: bool = False
     quoted: frozenset[str] = frozenset()  # keys of the passages behind earlier replies
     paused: frozenset[str] = frozenset()
+
+    @property
+    def unread(self) -> list[str]:
+        read = {file.name for file in self.attachments}
+        return [name for name in self.files if name not in read]
 
     def history(self, agent: Agent) -> Sequence[Said]:
         return self.histories.get(agent.id, ())

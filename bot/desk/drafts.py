@@ -110,4 +110,4 @@ async def with_attachments(desk: Desk, draft: Draft, turn: Turn) -> Turn:
             )
         except PlatformError as error:
             log.warning("download_failed", extra={"code": str(error)})
-    return dataclasses.replace(turn, attachments=attachments)
+    return dataclasses.replace(turn, attachments=attachments, files=[f.name for f in draft.files])

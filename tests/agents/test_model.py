@@ -213,20 +213,12 @@ async def test_pictures_and_pdfs_come_before_the_question(claude, client):
     assert kinds(claude.requests[0]) == ["text", "image", "text", "document", "text"]
 
 
-async def test_files_past_the_limits_are_named_but_not_sent(claude, client):
+async def test_attachments_at_the_limits_fit_in_one_request(claude, client):
     claude.script(HI)
     largest = saved("PNG").ljust(model.MAX_ATTACHMENT_BYTES, b"\0")
-    files = [
-        Attachment("clip.mov", "video/quicktime", b"moov"),
-        Attachment("empty.png", "image/png", b""),
-        Attachment("huge.png", "image/png", largest + b"\0"),
-        *[Attachment("fine.png", "image/png", largest)] * model.MAX_ATTACHMENTS,
-        Attachment("extra.png", "image/png", saved("PNG")),
-    ]
+    files = [Attachment("fine.png", "image/png", largest)] * model.MAX_ATTACHMENTS
     await client.turn(Prompt("", [], "", files))
     assert kinds(claude.requests[0]).count("image") == model.MAX_ATTACHMENTS
-    for name in ("clip.mov", "empty.png", "huge.png", "extra.png"):
-        assert f'cannot open it: "{name}"' in claude.requests[0].latest
 
 
 @pytest.mark.parametrize(
@@ -238,11 +230,10 @@ async def test_files_past_the_limits_are_named_but_not_sent(claude, client):
     ],
     ids=lambda file: file.name,
 )
-async def test_a_file_that_claude_rejects_does_not_cost_the_answer(claude, client, file):
-    claude.script(HI)
-    assert (await client.turn(Prompt("", [], "See this", [file]))).reply == "Hi"
+async def test_a_file_that_claude_cannot_take_is_a_rejection(claude, client, file):
+    with pytest.raises(ModelFailed, match="rejected"):
+        await client.turn(Prompt("", [], "See this", [file]))
     assert len(claude.rejected) == 1
-    assert f'cannot open it: "{file.name}"' in claude.requests[0].latest
 
 
 async def test_neither_logs_nor_errors_hold_text(claude, caplog):
