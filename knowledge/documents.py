@@ -16,4 +16,5 @@ class Document:
     text: str  # Markdown
     facts: Mapping[str, Any] = field(default_factory=dict)  # under the keys of front matter
     headings: tuple[str, ...] = ()  # above all of its text
+    is_row: bool = False  # so its first line is no title
     literal: bool = False  # it has no markup, so what looks like a tag is text

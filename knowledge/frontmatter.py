@@ -74,6 +74,8 @@ def date(facts: Mapping[str, Any], text: str) -> datetime.date | None:
     """The date in the front matter, or else on a line such as "Last updated: 3 May 2026"."""
     stated = [str(facts[key]) for key in DATE_KEYS if facts.get(key)]
     stated = stated or _STATED_DATE.findall(f"{text[:600]}\n{text[-300:]}")
+    if stated and re.fullmatch(r"[3-6]\d{4}", stated[0]):  # a spreadsheet's count of days
+        return datetime.date(1899, 12, 30) + datetime.timedelta(int(stated[0]))
     return typed.parse_date(stated[0]) if stated else None
 
 

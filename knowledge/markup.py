@@ -18,7 +18,8 @@ _CODE_OR_COMMENT = re.compile(
       | \{%-?\s*comment\s*-?%\}(?s:.*?)(?:\{%-?\s*endcomment\s*-?%\}|\Z)""",
     re.VERBOSE | re.MULTILINE,
 )
-_RAW = re.compile(r"\{%-?\s*(?:end)?raw\s*-?%\}")
+# These go even from code: an anchor on the line of a closing fence would keep it open.
+_INVISIBLE = re.compile(r'\{%-?\s*(?:end)?raw\s*-?%\}|<a (?:name|id)="[^"<]*+"></a>')
 _TAG = r"\{%(?:(?!\{%)[^%]|%(?!\}))*+%\}|\{\{(?:[^{}]|\{[^{}]*+\})*+\}\}\}?"
 _TEMPLATED_TARGET = re.compile(rf"\]\(\s*+((?:[^\s(){{]*+(?:{_TAG}))++[^\s()]*+)\s*+\)")
 _TEMPLATE = re.compile(rf"{_TAG}|\{{#\s(?:[^#{{]|#(?!\}}))*+#\}}|\{{:[^{{}}\n]*+\}}|\{{#[\w-]++\}}")
@@ -45,10 +46,10 @@ _TAG_TEXT = {"li": "\n- ", "br": " ", "td": " ", "th": " ", "dd": " ", "p": "\n"
 _ENTITY = re.compile(r"&#?\w{2,8};")
 
 _LABEL = r"((?:\\.|[^\[\]\\]|\[[^\[\]]*+\])*+)"
-_TARGET = r"""\(\s*+(<[^<>\n]*+>|(?:[^()"\n]|\([^()\n]*+\))*+)(?:"[^"\n]*+")?\s*+\)"""
+_TARGET = r"""\(\s*+(<[^<>\n]*+>|(?:[^()"\n]|\([^()\n]*+\))*+)(?:"[^\n]{0,500}?")?\s*+\)"""
 _IMAGE = re.compile(rf"!\[{_LABEL}\](?:{_TARGET}|\[[^\[\]]*+\])")
 _LINK = re.compile(rf"\[(?<!\\\[){_LABEL}\]{_TARGET}")
-_DEFINITION = re.compile(r"\n {0,3}\[([^\[\]^\n]++)\]:\s*+<?([^\s>]*[/#:.}][^\n>]*+)>?[^\n]*+")
+_DEFINITION = re.compile(r"\n {0,3}\[([^\[\]^\n]++)\]:\s*+<?((?=[^\s>]*[/#:.{])[^\n>]++)>?[^\n]*+")
 _REFERENCE = re.compile(r"\[([^\[\]]++)\](?:\[([^\[\]]*+)\]|(?![(:]))")
 _LINK_ITEM = r"\n[ \t]*+(?:[-+*]|\d+\.) +\[[^\[\]\n]*+\]\(%s[^()\n]*+\)[ \t]*+(?=\n|$)"
 _CONTENTS = re.compile(
@@ -69,7 +70,7 @@ def clean(text: str, base: str | None) -> str:
         code.append(match[0])
         return f"{_MARK}{len(code) - 1}{_MARK}"
 
-    text = _CODE_OR_COMMENT.sub(set_aside, _RAW.sub("", "\n" + text.replace(_MARK, "")))
+    text = _CODE_OR_COMMENT.sub(set_aside, _INVISIBLE.sub("", "\n" + text.replace(_MARK, "")))
     text = _without_templates(_without_html(_inline_references(text)))
     text = _CONTENTS.sub("", _IMAGE.sub("", _NEEDLESS_ESCAPE.sub("", text)))
     text = _LINK.sub(lambda match: link(match[1], match[2], base), text)

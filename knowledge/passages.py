@@ -18,7 +18,7 @@ Section = tuple[tuple[str, ...], list[Block]]
 
 
 def outline(text: str, title: str) -> tuple[str, list[Section]]:
-    """Return the title, which a heading at the top may supply, and the sections below it."""
+    """Return the title, which the top of the text may supply, and the sections below it."""
     sections: list[Section] = [((), [])]
     above: list[tuple[int, str]] = []
     for number, block in enumerate(blocks.parse(text)):
@@ -32,7 +32,17 @@ def outline(text: str, title: str) -> tuple[str, list[Section]]:
         if heading and heading.casefold() != title.casefold():
             above.append((block.level, heading))
         sections.append((tuple(words for _, words in above), []))
-    return title, [section for section in sections if section[1]]
+    sections = [section for section in sections if section[1]]
+    return title or _opening_line(sections), sections
+
+
+def _opening_line(sections: list[Section]) -> str:
+    """A short first line that stands alone and is no sentence, as plain text writes a title."""
+    if not sections or sections[0][0] or sum(len(found) for _, found in sections) < 2:
+        return ""
+    first = sections[0][1][0]
+    words = markup.plain(first.text) if first.kind == "paragraph" and len(first.parts) == 1 else ""
+    return words if 0 < size(words) <= 12 and words[-1:].isalnum() else ""
 
 
 def cut(section: list[Block]) -> list[str]:

@@ -1,6 +1,7 @@
 """PDFs as Markdown: headings by their size, paragraphs by their spacing, tables by their rules."""
 
 import contextlib
+import ctypes
 import io
 import itertools
 import math
@@ -11,7 +12,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pdfplumber
-import pypdfium2
+import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
 from knowledge.documents import Document, Unusable
@@ -66,10 +67,11 @@ def _lines(text: pypdfium2.PdfTextPage) -> Iterator[_Line]:
         matrix = raw.FS_MATRIX()
         raw.FPDFText_GetMatrix(text, index, matrix)
         size = raw.FPDFText_GetFontSize(text, index) * math.hypot(matrix.c, matrix.d)
-        x, y, _, _ = text.get_charbox(index, loose=True)
+        x, y = ctypes.c_double(), ctypes.c_double()
+        raw.FPDFText_GetCharOrigin(text, index, x, y)
         # PDFium marks a hyphen at a line's end as U+FFFE; Word's bullets are private characters.
         words = re.sub("^[\uf0a7\uf0b7•●▪◦] *", "- ", line[0].replace("\ufffe", "-").strip())
-        yield _Line(words, round(size, 1) or 1, x, y)
+        yield _Line(words, round(size, 1) or 1, x.value, y.value)
 
 
 def _with_tables(lines: list[_Line], page: pdfplumber.page.Page) -> list[_Line]:
@@ -132,7 +134,8 @@ def _markdown(lines: list[_Line]) -> str:
     sizes = sorted((size for size in weights if size >= body * HEADING_SCALE), reverse=True)
     parts = []
     for above, line in itertools.pairwise([_Line("", 0, 0, 0), *lines]):
-        follows = line.size == above.size and 0 <= above.y - line.y < PARAGRAPH_GAP * line.size
+        alike = line.size == above.size or (above.text[:2] == "- " and line.size == body)
+        follows = alike and 0 <= above.y - line.y < PARAGRAPH_GAP * line.size
         if line.size in sizes and len(line.text) < 120:
             level = min(sizes.index(line.size) + 1, 6)
             parts.append((" " if follows else f"\n\n{'#' * level} ") + line.text)

@@ -9,7 +9,7 @@ from knowledge import frontmatter, typed
 from knowledge.documents import Document, Unusable
 
 MAX_ROWS = 50_000
-HEADER_WITHIN = 10  # filled rows
+HEADER_WITHIN = 20  # filled rows
 
 _QUESTION = re.compile(r"q|(faq_)?questions?|faq|frage|pregunta|pergunta|domanda|vraag")
 _ANSWER = re.compile(r"a|answers?|response|antwort|réponse|respuesta|resposta|risposta|antwoord")
@@ -41,9 +41,18 @@ def documents(rows: Iterable[list[str]], headings: tuple[str, ...] = ()) -> list
     header = table[start]
     if any(cell.endswith("?") for cell in header[:1]) and not _names_a_question(header):
         header, start = ["Question", "Answer"], start - 1
+    elif sum(map(bool, header)) == 1:
+        header, start = [], -1  # notes down one column
+    _check_audience(header, table[start + 1 :])
+    return [d for row in table[start + 1 :] if row != header for d in _row(header, row, headings)]
+
+
+def _check_audience(header: list[str], rows: list[list[str]]) -> None:
     if [*map(_key, header)].count("audience") > 1:
         raise Unusable("it has two `audience` columns")
-    return [d for row in table[start + 1 :] if row != header for d in _row(header, row, headings)]
+    for row in rows:
+        if row != header and "audience" in map(_key, row) and _names_a_question(row):
+            raise Unusable("its `audience` column is not in its header: keep one table a sheet")
 
 
 def _regularity(sample: str, delimiter: str) -> int:
@@ -92,9 +101,9 @@ def _row(header: list[str], row: list[str], headings: tuple[str, ...]) -> Iterat
         if cell != question and cell not in answers
     ]
     text = "\n\n".join([*answers, "\n".join(others)])
-    yield Document(
-        text, facts, (*headings, " ".join(question.split())) if question else headings, True
-    )
+    if question:
+        headings = (*headings, " ".join(question.split()))
+    yield Document(text, facts, headings, is_row=True, literal=True)
 
 
 def _is_fact(name: str) -> bool:

@@ -11,6 +11,8 @@ from knowledge import files, formats, frontmatter, markup, passages, typed
 from knowledge.articles import Article, Folder, Passage, Skipped
 from knowledge.documents import Document, Unusable
 
+_CONTROL = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f\xad\ufeff]")
+
 _File = tuple[Folder, str, files.Stamp]
 _Reading = tuple[Passage, ...] | Skipped
 
@@ -85,7 +87,8 @@ def _passages(document: Document, folder: Folder, name: str, version: str) -> It
         url = markup.address(moved)
         text = f"[{frontmatter.words(facts, 'title') or url}]({url})"
     title = markup.clean(frontmatter.words(facts, "title"), None).strip()
-    title, sections = passages.outline(text, title)
+    text = _CONTROL.sub("", text)
+    title, sections = passages.outline(text, _title_of(name) if document.is_row else title)
     article = Article(
         name, title or _title_of(name), version, url, frontmatter.date(facts, text), audience
     )

@@ -28,6 +28,7 @@ _SYNTAX_FIXES = {
     r"^[ -]*\w+:[^\s/]": "Put a space after the colon",
     r"^[ -]*\w+: +[^\"'\[{].*:( |$)": f"{_QUOTE_IT}, because it holds a colon",
     r'"[^"]*\\': "Use single quotes around a value that holds a backslash",
+    r"^```": "Remove the lines of backticks around it",
     r"(: |- ) *[`%*&!]": _QUOTE_IT,
 }
 

@@ -10,6 +10,8 @@ from markdownify import MarkdownConverter
 from knowledge import frontmatter, typed
 from knowledge.documents import Document, Unusable
 
+MAX_DEPTH = 200
+MAX_STEPS = 2000  # in one list; markdownify counts from the top for each
 MAX_SPAN = 100
 
 # Confluence, MediaWiki, then any site.
@@ -28,7 +30,7 @@ _META_KEYS = {"og:url": "url", "article:modified_time": "updated", "dcterms.modi
 def read(data: bytes) -> list[Document]:
     declared = EncodingDetector.find_declared_encoding(data, is_html=True)
     facts, html = frontmatter.split(typed.decode(data, declared))
-    page = BeautifulSoup(html, "lxml")
+    page = _parse(html)
     facts = _facts(page) | facts
     content = next((found[0] for css in _CONTENT if len(found := page.select(css)) == 1), page)
     for element in content.find_all(_is_site):
@@ -37,7 +39,19 @@ def read(data: bytes) -> list[Document]:
 
 
 def to_markdown(html: str) -> str:
-    return _convert(BeautifulSoup(html, "lxml"))
+    return _convert(_parse(html))
+
+
+def _parse(html: str) -> BeautifulSoup:
+    page = BeautifulSoup(html, "lxml")
+    level: list[Tag] = [page]
+    for _ in range(MAX_DEPTH):
+        if any(e.name == "ol" and len(e("li", recursive=False)) > MAX_STEPS for e in level):
+            raise Unusable(f"it has a numbered list of more than {MAX_STEPS:,} items")
+        level = [child for element in level for child in element.children if isinstance(child, Tag)]
+    if level:
+        raise Unusable(f"its elements are nested more than {MAX_DEPTH} deep")
+    return page
 
 
 def _facts(page: BeautifulSoup) -> dict[str, Any]:
@@ -108,7 +122,7 @@ def _repeat_spanning_cells(table: Tag) -> None:
     for number, cells in enumerate(rows):
         for column, cell in enumerate(cells):
             for below in rows[number + 1 : number + _span(cell, "rowspan")]:
-                twin = Tag(name="td", attrs={"colspan": str(cell.get("colspan", 1))})
+                twin = Tag(name="td", attrs={"colspan": str(_span(cell, "colspan"))})
                 twin.string = cell.get_text(" ")
                 if column < len(below):
                     below[column].insert_before(twin)
