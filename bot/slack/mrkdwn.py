@@ -67,7 +67,7 @@ def _span(span: Span, workspace_url: str) -> str:
         case Channel(channel):
             return "a direct message" if channel.startswith("D") else f"<#{channel}>"
         case Link(url, label) if url.startswith(("https://", "http://")):
-            address = quote(url, safe="%/:?#[]@!$&'()*+,;=").replace("&", "&amp;")
+            address = quote(url, safe="%/:?#[]!$&'()*+,;=").replace("&", "&amp;")
             return f"<{address}|{escape(' '.join(label.split()))}>"
         case Link(_, label):
             return escape(label)
