@@ -5,20 +5,19 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from knowledge.shelf import Shelf
-
-from agents.registry import ORCHESTRATOR, Registry
+from agents import topics
+from agents.registry import ORCHESTRATOR, Agent, Registry
 from agents.router import Route, Router
+from agents.topics import SAME_TOPIC
 from agents.transcript import Said
-from knowledge import embedding, keywords, shelf
+from knowledge import models, shelf
 from knowledge.embedding import Embedder, VectorCache
-from knowledge.index import Found, Index
+from knowledge.index import Found, Index, Query
+from knowledge.shelf import Shelf
 
 __all__ = ["SAME_TOPIC", "Expertise", "Found", "Progress", "Route"]
 
 log = logging.getLogger(__name__)
-
-SAME_TOPIC = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +54,13 @@ class Expertise:
             *(agent.config.audience for agent in registry.agents.values()),
             *(article.audience for index in self._indexes.values() for article in index.articles),
         )
-        self._router = Router(self._descriptions(), self._indexes)
-        texts = [text for _, wanted in self._learners() for text in wanted]
+        self._router = Router(self._classes(), {id: s.passages for id, s in shelves.items()})
+        texts = [text for learner in self._learners() for text in learner.texts]
         self.progress = Progress(0, len(texts), None if model else "no embedding model is set")
         self._embedder: Embedder | None = None
         if previous and previous._embedder:
             self._embedder = previous._embedder.keeping(texts)
-            for learner, _ in self._learners():
+            for learner in self._learners():
                 learner.learn(self._embedder)
 
     @classmethod
@@ -86,19 +85,20 @@ class Expertise:
             return
         try:
             embedder = self._embedder or await asyncio.to_thread(
-                embedding.load, model, self.registry.path
+                models.load, model, self.registry.path
             )
-        except embedding.ModelUnavailableError as error:
+        except models.ModelUnavailable as error:
             log.warning("embedding_model_unavailable", extra={"cause": str(error)})
             self.progress = Progress(0, total, str(error))
             return
         self._embedder = embedder
         finished = 0
-        for learner, texts in self._learners():
-            async for done in embedder.fill(texts, cache):
-                self.progress = Progress(finished + done, total)
+        for learner in self._learners():
+            async for done in embedder.fill(learner.texts, cache):
+                self.progress = Progress(min(finished + done, total - 1), total)
             await asyncio.to_thread(learner.learn, embedder)
-            finished += len(texts)
+            finished += len(learner.texts)
+        self.progress = Progress(total, total)
 
     async def search(
         self,
@@ -109,9 +109,10 @@ class Expertise:
         readers: frozenset[str] = frozenset(),
         limit: int = 5,
     ) -> Found:
-        earlier = [said.text for said in history if said.role == "user"]
-        index = self._indexes[agent_id]
-        return await asyncio.to_thread(index.search, question, earlier, readers, limit)
+        asked = [said.text for said in history if said.role == "user"]
+        replied = [said.text for said in history if said.role == "assistant"]
+        query = Query(question, asked, replied)
+        return await asyncio.to_thread(self._indexes[agent_id].search, query, readers, limit)
 
     async def route(
         self, text: str, *, current: str | None = None, history: Sequence[Said] = ()
@@ -120,16 +121,13 @@ class Expertise:
 
     async def similarity(self, text: str, others: Sequence[str]) -> list[float]:
         """How alike each of the others is to the text, from 0 to 1. See `SAME_TOPIC`."""
-        mine = set(keywords.words(text))
-        theirs = [set(keywords.words(other)) for other in others]
-        return [len(mine & words) / ((len(mine) * len(words)) ** 0.5 or 1) for words in theirs]
+        return await asyncio.to_thread(topics.similarity, text, others, self._embedder)
 
-    def _descriptions(self) -> dict[str, list[str]]:
+    def _classes(self) -> list[Agent]:
         agents = self.registry.specialists
         if self.articles(ORCHESTRATOR) or not agents:
             agents.insert(0, self.registry.orchestrator)
-        return {agent.id: [agent.config.description, *agent.config.examples] for agent in agents}
+        return agents
 
-    def _learners(self) -> list[tuple[Router | Index, Sequence[str]]]:
-        indexes = sorted(self._indexes.values(), key=lambda index: len(index.gists))
-        return [(self._router, self._router.texts), *((index, index.gists) for index in indexes)]
+    def _learners(self) -> list[Router | Index]:
+        return [self._router, *sorted(self._indexes.values(), key=lambda index: len(index.texts))]

@@ -1,14 +1,33 @@
-"""The local classifier: which agent a message belongs to, and how sure that is."""
+"""Which agent a message belongs to, and how sure that is, with no model call."""
 
+import itertools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
+from agents import classifier
+from agents.classifier import Classifier, Sample
+from agents.registry import Agent
 from agents.transcript import Said
-from knowledge import keywords
-from knowledge.embedding import Embedder
-from knowledge.index import Index
+from knowledge import followups, index, keywords
+from knowledge.articles import Passage
+from knowledge.embedding import Embedder, Floats
+
+# Fitting takes time with the cube of the samples, and memory with their square.
+MOST_EXAMPLES, MOST_PASSAGES, MOST_SAMPLES = 3_000, 2_000, 3_500
+CONFIDENT_SHARE = 0.8
+SHIFT_CHANCE = 0.1  # that a message starts a new topic
+# The log odds that a typical message gives its agent. "The 8th, please" says less about the topic.
+EVIDENCE, EVIDENCE_OF_AN_ANSWER = 12, 6
+TRUST_IN_CURRENT = 0.1  # a person may have chosen it, whatever was said before
+LEAST_LEAD, LEAST_LEAD_IN_FOLLOW_UP = 0.05, 0.25
+MESSAGES_REMEMBERED = 6
+SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n+")
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,22 +38,103 @@ class Route:
 
 
 class Router:
-    def __init__(self, texts: Mapping[str, Sequence[str]], indexes: Mapping[str, Index]) -> None:
-        self._agents = list(texts)
-        self.texts: list[str] = []
-        self._columns, counts = keywords.count(
-            keywords.words(" ".join([*texts[agent], *indexes[agent].gists])) for agent in texts
-        )
-        self._weights = keywords.bm25(counts)
+    """Routes by wording, and by meaning too once it has learnt. Its methods block."""
+
+    def __init__(self, agents: Sequence[Agent], passages: Mapping[str, Sequence[Passage]]) -> None:
+        self._ids = [agent.id for agent in agents]
+        said = _fair_shares([_statements(agent) for agent in agents], MOST_EXAMPLES)
+        room = min(MOST_PASSAGES, MOST_SAMPLES - sum(map(len, said)))
+        written = _fair_shares([_openings_first(passages[id]) for id in self._ids], room)
+        self._samples = [
+            *(Sample(label, t, t, t) for label, texts in enumerate(said) for t in texts),
+            *(_sample(label, p) for label, chosen in enumerate(written) for p in chosen),
+        ]
+        self.texts = classifier.texts_to_embed(self._samples)
+        self._classifier = Classifier(self._samples)
+        self._learnt = False
 
     def learn(self, embedder: Embedder) -> None:
-        pass
+        """Use the vectors of `texts`, if the embedder has them all."""
+        if not self._learnt and (vectors := embedder.vectors(self.texts)) is not None:
+            self._classifier = Classifier(self._samples, (embedder, vectors))
+            self._learnt = True
 
     def route(self, text: str, current: str | None, history: Sequence[Said]) -> Route:
-        columns = [self._columns[w] for w in set(keywords.words(text)) if w in self._columns]
-        odds = np.exp(np.minimum(3 * self._weights[:, columns].sum(axis=1), 50))
-        shares = dict(zip(self._agents, map(float, odds / odds.sum()), strict=True))
-        shares = dict(sorted(shares.items(), key=lambda item: -item[1]))
-        best = next(iter(shares))
-        confident = bool(columns) and shares[best] > 0.7
-        return Route(best if confident else current or best, confident, shares)
+        fitted = self._classifier
+        scores = fitted.scores(text)
+        shares = fitted.shares(scores)
+        ranking = np.argsort(-scores, kind="stable")
+        best = self._ids[ranking[0]]
+        confident = fitted.recognises(scores) and bool(shares.max() >= CONFIDENT_SHARE)
+        agent = best if current in (None, best) else self._next(fitted, current, text, history)
+        ranked = {self._ids[at]: float(shares[at]) for at in ranking}
+        return Route(agent, confident and agent == best, ranked)
+
+    def _next(self, fitted: Classifier, current: str, text: str, history: Sequence[Said]) -> str:
+        """Follow the topic through the requester's messages, as a hidden Markov model."""
+        is_current = np.array([id == current for id in self._ids], np.float32)
+        belief = np.full(len(self._ids), 1 / len(self._ids))
+        *earlier, (_, weight) = _messages([*history, Said("user", text)])[-MESSAGES_REMEMBERED:]
+        for message, its_weight in earlier:
+            belief = _updated(belief, its_weight * fitted.scores(message) / fitted.typical_score)
+        trust = TRUST_IN_CURRENT if earlier else 1
+        belief = (1 - trust) * belief + trust * is_current
+        scores = fitted.scores(text)
+        likeliest = int(_updated(belief, weight * scores / fitted.typical_score).argmax())
+        # Earlier messages can tip the balance, but only this one can move the thread.
+        needed = LEAST_LEAD_IN_FOLLOW_UP if followups.leans_back(text) else LEAST_LEAD
+        moves = fitted.recognises(scores) and scores[likeliest] - scores @ is_current > needed
+        return self._ids[likeliest] if moves else current
+
+
+def _messages(transcript: Sequence[Said]) -> list[tuple[str, int]]:
+    """The requester's messages, each with its weight as evidence of the topic."""
+    return [
+        (said.text, EVIDENCE_OF_AN_ANSWER if _asks_back(before) else EVIDENCE)
+        for before, said in itertools.pairwise([Said("user", ""), *transcript])
+        if said.role == "user"
+    ]
+
+
+def _asks_back(said: Said) -> bool:
+    return said.role == "assistant" and said.text.rstrip().endswith(("?", "？", "؟"))
+
+
+def _updated(belief: Floats, evidence: Floats) -> Floats:
+    expected = (1 - SHIFT_CHANCE) * belief + SHIFT_CHANCE / len(belief)
+    return classifier.softmax(np.log(expected) + evidence)
+
+
+def _sample(label: int, passage: Passage) -> Sample:
+    heading = index.heading(passage)
+    # The nearest heading stands in for a question, unless it is as bare as "Tips".
+    trial = next((h for h in passage.headings[-1:] if len(keywords.words(h)) > 1), heading)
+    return Sample(label, f"{heading} {passage.text}", index.gist(passage), trial)
+
+
+def _statements(agent: Agent) -> list[str]:
+    sentences = SENTENCE_END.split(agent.config.description)
+    return list(dict.fromkeys([*sentences, *_spread(agent.config.examples)]))
+
+
+def _openings_first(passages: Sequence[Passage]) -> list[Passage]:
+    """Every article's first passage, then every article's second, and so on."""
+    articles = [list(own) for _, own in itertools.groupby(passages, lambda p: p.article)]
+    ranked = [entry for own in _spread(articles) for entry in enumerate(own)]
+    return [passage for _, passage in sorted(ranked, key=lambda entry: entry[0])]
+
+
+def _spread(items: Sequence[Item]) -> list[Item]:
+    """The items in a fixed order of which any first part is drawn evenly from the whole."""
+    return [items[at] for at in sorted(range(len(items)), key=lambda at: f"{at:032b}"[::-1])]
+
+
+def _fair_shares(queues: Sequence[Sequence[Item]], room: int) -> list[Sequence[Item]]:
+    """The front of each queue, so that a short one is whole and the long ones are cut alike."""
+    lengths = sorted(map(len, queues))
+    for served, length in enumerate(lengths):
+        share = max(room // (len(lengths) - served), 1)
+        if length > share:
+            return [queue[:share] for queue in queues]
+        room -= length
+    return list(queues)

@@ -1,28 +1,35 @@
-"""The embedding model, and the vectors that it has computed."""
+"""Vectors of text, each computed once."""
 
 import asyncio
+import copy
 import functools
 import hashlib
 import random
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import Any, Protocol
 
 import numpy as np
-import platformdirs
 from numpy.typing import NDArray
-
-if TYPE_CHECKING:
-    from fastembed import TextEmbedding
 
 Floats = NDArray[np.float32]
 
-# In order of preference. The 8-bit file is a quarter of the size and over twice as fast.
-MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 QUERY_CHARACTERS = 600
 LOAD_BATCH = 2_000
 COMPUTE_BATCH = 32
 STORED = np.dtype("<f2")
+# Models disagree on how alike unrelated texts are (a cosine of 0 to 0.75), so each is shown these.
+UNRELATED = (
+    "When does the ferry leave for the island?",
+    "Whisk the eggs and add a pinch of salt.",
+    "The compiler reports a type error.",
+    "Who painted this portrait?",
+    "Interest rates rose again last spring.",
+    "My knee hurts after a long run.",
+    "How do bees find their way home?",
+    "The treaty was signed in 1648.",
+)
+TRANSLATION = ("The children are playing football in the garden.", "孩子们在花园里踢足球。")
+LAST_LATIN = "\u024f"
 
 
 class VectorCache(Protocol):
@@ -33,22 +40,40 @@ class VectorCache(Protocol):
     async def save(self, vectors: Mapping[str, bytes]) -> None: ...
 
 
-class ModelUnavailableError(Exception):
-    """The embedding model could not be downloaded or loaded."""
+class Model(Protocol):
+    """The part of fastembed's `TextEmbedding` that is used."""
+
+    def query_embed(self, query: str) -> Iterable[NDArray[Any]]: ...
+
+    def passage_embed(self, texts: Iterable[str], *, batch_size: int) -> Iterable[NDArray[Any]]: ...
 
 
 class Embedder:
     """Turns text into unit vectors. Its plain methods block, so call them off the event loop."""
 
-    def __init__(self, name: str, model: "TextEmbedding") -> None:
-        self.name = name
+    def __init__(self, name: str, model: Model) -> None:
+        self._name = name
         self._model = model
         self._known: dict[str, bytes] = {}
-        self._query = functools.lru_cache(maxsize=4096)(self._embed_query)
+        self._query = functools.lru_cache(maxsize=4096)(functools.partial(_embed_query, model))
+        probes = np.array([self._query(text) for text in UNRELATED])
+        self._floor = float((probes @ probes.T)[np.triu_indices(len(probes), 1)].mean())
+        self._multilingual = bool(self.closeness(*map(self._query, TRANSLATION)) > 0.5)
 
     def query(self, text: str) -> Floats:
         """The vector of something said in a conversation, which is kept in memory only."""
-        return self._query(text[:QUERY_CHARACTERS])
+        return self._query(text[:QUERY_CHARACTERS]) * self.reads(text)
+
+    def reads(self, text: str) -> bool:
+        """An English model finds all text in another script alike, so such text gets no vector."""
+        if self._multilingual or text.isascii():
+            return True
+        letters = [character for character in text[:QUERY_CHARACTERS] if character.isalpha()]
+        return sum(letter > LAST_LATIN for letter in letters) <= len(letters) / 3
+
+    def closeness(self, vectors: Floats, others: Floats) -> Floats:
+        """Cosines of each vector with each other one, scaled so that unrelated texts give 0."""
+        return np.maximum((vectors @ others.T - self._floor) / (1 - self._floor), 0)
 
     def vectors(self, texts: Sequence[str]) -> Floats | None:
         """A row for each text, or None until `fill` has seen them all."""
@@ -59,7 +84,7 @@ class Embedder:
 
     def keeping(self, texts: Iterable[str]) -> "Embedder":
         """The same model, without the vectors of text that has left the desk."""
-        kept = Embedder(self.name, self._model)
+        kept = copy.copy(self)
         kept._known = {key: self._known[key] for key in map(self._key, texts) if key in self._known}
         return kept
 
@@ -83,7 +108,7 @@ class Embedder:
             yield done
 
     def _key(self, text: str) -> str:
-        return hashlib.sha256(_utf8(f"{self.name}\0{text}")).hexdigest()
+        return hashlib.sha256(_utf8(f"{self._name}\0{text}")).hexdigest()
 
     def _missing(self, keys: Iterable[str]) -> list[str]:
         return [key for key in keys if key not in self._known]
@@ -94,65 +119,19 @@ class Embedder:
             [_utf8(t).decode() for t in texts.values()], batch_size=1
         )
         return {
-            key: unit(vector).astype(STORED).tobytes()
-            for key, vector in zip(texts, vectors, strict=True)
+            key: (_unit(vector) * self.reads(text)).astype(STORED).tobytes()
+            for (key, text), vector in zip(texts.items(), vectors, strict=True)
         }
 
-    def _embed_query(self, text: str) -> Floats:
-        (vector,) = self._model.query_embed(_utf8(text).decode())
-        return unit(vector)
+
+def _embed_query(model: Model, text: str) -> Floats:
+    (vector,) = model.query_embed(_utf8(text).decode())
+    return _unit(vector)
 
 
-def unit(vector: NDArray[np.generic]) -> Floats:
+def _unit(vector: NDArray[np.generic]) -> Floats:
     floats = vector.astype(np.float32)
     return floats / (float(np.linalg.norm(floats)) or 1.0)
-
-
-def load(name: str, base: Path) -> Embedder:
-    """Load a folder (relative to `base`), one of fastembed's models or a Hugging Face ONNX repo."""
-    try:
-        return Embedder(name, _open(name, base / Path(name).expanduser()))
-    except Exception as error:  # the hub, the tokenizer and the runtime share no narrower class
-        cause = str(error).strip().partition("\n")[0] or type(error).__name__
-        raise ModelUnavailableError(f"the model {name} could not be loaded: {cause}") from error
-
-
-def _open(name: str, folder: Path) -> "TextEmbedding":
-    from fastembed import TextEmbedding
-    from fastembed.common.model_description import ModelSource, PoolingType
-
-    known = {model["model"].lower() for model in TextEmbedding.list_supported_models()}
-    if not folder.is_dir():
-        if name.lower() in known:
-            downloads = platformdirs.user_cache_path("deskhand") / "models"
-            return TextEmbedding(name, cache_dir=str(downloads), threads=1)
-        folder = _download(name)
-    file = _model_file(folder)
-    if file is None:
-        raise FileNotFoundError(f"it has none of {', '.join(MODEL_FILES)}")
-    # fastembed wants every model registered, but of a local one it reads only the file's name.
-    if file not in known:
-        TextEmbedding.add_custom_model(file, PoolingType.MEAN, True, ModelSource(hf=name), 0, file)
-    return TextEmbedding(file, threads=1, specific_model_path=str(folder))
-
-
-def _model_file(folder: Path) -> str | None:
-    return next((file for file in MODEL_FILES if (folder / file).is_file()), None)
-
-
-def _download(repo: str) -> Path:
-    import huggingface_hub as hub
-
-    for file in MODEL_FILES:
-        if isinstance(path := hub.try_to_load_from_cache(repo, file), str):
-            return Path(path.removesuffix(file))
-    offered = hub.list_repo_files(repo)
-    weights = [file for file in MODEL_FILES if file in offered][:1]
-    # The weights come last, so that finding them in the cache means that the rest is there.
-    folder = hub.snapshot_download(repo, allow_patterns=["config.json", "*token*.json"])
-    for file in weights:
-        hub.hf_hub_download(repo, file)
-    return Path(folder)
 
 
 def _utf8(text: str) -> bytes:

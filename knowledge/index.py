@@ -1,23 +1,42 @@
 """Hybrid search over one agent's passages."""
 
 import collections
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
-from knowledge import keywords
+from knowledge import followups, keywords
 from knowledge.articles import Passage
-from knowledge.embedding import Embedder, Floats, unit
+from knowledge.bm25 import Bm25
+from knowledge.embedding import Embedder, Floats
 
-GIST_CHARACTERS = 500
+GIST_CHARACTERS = 500  # embedding more of a passage takes longer and ranks no better
+MEANING_WEIGHT = 2.0  # of closeness, against keyword scores scaled to a best of 1
+FAIR_MATCH = 0.4  # a best keyword score below this is a stray word, and is not scaled up to 1
+# The weights of the last question and the last reply, against 1 for the new message.
+AFTER_FOLLOW_UP, AFTER_NEW_QUESTION = (0.6, 0.2), (0.1, 0.1)
+TURNS_REMEMBERED, FADING = 3, 0.5
+REPEAT_DISCOUNT = 0.9  # for each passage already taken from the same article
+CANDIDATES = 10  # for each passage wanted
+# What the best passage must reach to count as an answer. Each bar rises with the logarithm of the
+# number of passages, as the best fit by chance does.
+KEYWORD_BAR = 0.04
+HYBRID_BAR, HYBRID_BAR_RISE, MATCH_WEIGHT = 0.3, 0.025, 0.5
 
 
 @dataclass(frozen=True, slots=True)
 class Found:
     passages: list[Passage]  # best first
     answers: bool  # False when the documents probably do not answer
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    asked: Sequence[str] = ()  # earlier messages of the requester, oldest first
+    replied: Sequence[str] = ()
 
 
 def heading(passage: Passage) -> str:
@@ -30,46 +49,77 @@ def gist(passage: Passage) -> str:
 
 
 class Index:
+    """Searches by keywords, and by meaning too once it has learnt. Its methods block."""
+
     def __init__(self, passages: Sequence[Passage]) -> None:
         self.passages = passages
-        self.gists = [gist(passage) for passage in passages]
+        self.texts = [gist(passage) for passage in passages]
         self.articles = list(dict.fromkeys(passage.article for passage in passages))
         numbers = {article: number for number, article in enumerate(self.articles)}
         self._article_of = np.array([numbers[passage.article] for passage in passages], np.int32)
-        self._columns, counts = keywords.count(
-            keywords.words(f"{heading(passage)} {passage.text}") for passage in passages
-        )
-        members = sparse.csr_array(
-            (np.ones(len(passages), np.float32), (self._article_of, np.arange(len(passages)))),
-            shape=(len(self.articles), len(passages)),
-        )
-        self._rarity = keywords.rarity(members @ counts)
-        self._by_passage = keywords.bm25(counts)
-        self._by_article = keywords.bm25(members @ counts)
+        self._keywords = Bm25(((heading(p), p.text) for p in passages), self._article_of)
         self._meaning: tuple[Embedder, Floats] | None = None
 
     def learn(self, embedder: Embedder) -> None:
-        if (vectors := embedder.vectors(self.gists)) is not None:
+        """Use the vectors of `texts`, if the embedder has them all."""
+        if (vectors := embedder.vectors(self.texts)) is not None:
             self._meaning = embedder, vectors
 
-    def search(
-        self, question: str, earlier: Sequence[str], readers: frozenset[str], limit: int
-    ) -> Found:
-        said = [(question, 1.0), *((text, 0.3) for text in earlier[-1:])]
-        terms: dict[str, float] = collections.defaultdict(float)
-        for text, weight in said:
-            for word in set(keywords.words(text)):
-                terms[word] += weight
-        known = [word for word in terms if word in self._columns]
-        columns = [self._columns[word] for word in known]
-        weights = self._rarity[columns] * [terms[word] for word in known]
-        scores = self._by_passage[:, columns] @ weights
-        scores += (self._by_article[:, columns] @ weights)[self._article_of]
-        scores /= 2 * weights.sum() or 1
+    def search(self, query: Query, readers: frozenset[str], limit: int) -> Found:
+        readable = np.array([article.is_open_to(readers) for article in self.articles], bool)
+        if not readable.any():
+            return Found([], False)
+        shown = readable[self._article_of].astype(np.float32)
+        follows = bool(query.asked) and followups.leans_back(query.text)
+        question_weight, reply_weight = AFTER_FOLLOW_UP if follows else AFTER_NEW_QUESTION
+        scores = self._scores(query.text, shown)
+        for text, weight in _fading(query.asked, question_weight):
+            scores += weight * self._scores(text, shown)
+        for text, weight in _fading(query.replied, reply_weight):
+            # A reply points to its article, or else the passage that it quotes would win again.
+            scores += weight * self._best_in_article(self._scores(text, shown))
+        best = self._varied(scores, limit)
+        answers = bool(best) and self._answers(query, follows, best[0])
+        return Found([self.passages[at] for at in best], answers)
+
+    def _scores(self, text: str, shown: Floats) -> Floats:
+        words = self._keywords.words(text)
+        scores = self._keywords.scores(words) * shown
+        scores /= max(scores.max(), FAIR_MATCH * len(set(words)) ** 0.5) or 1
         if self._meaning:
             embedder, vectors = self._meaning
-            scores += vectors @ unit(np.sum([w * embedder.query(t) for t, w in said], axis=0))
-        scores *= np.array([a.is_open_to(readers) for a in self.articles], bool)[self._article_of]
-        best = [at for at in np.argsort(-scores, kind="stable")[:limit] if scores[at] > 0]
-        covered = len(known) >= len(terms) / 2
-        return Found([self.passages[at] for at in best], bool(best) and covered)
+            scores += MEANING_WEIGHT * embedder.closeness(vectors, embedder.query(text)) * shown
+        return scores
+
+    def _best_in_article(self, scores: Floats) -> Floats:
+        best = np.zeros(len(self.articles), np.float32)
+        np.maximum.at(best, self._article_of, scores)
+        return best[self._article_of]
+
+    def _varied(self, scores: Floats, limit: int) -> list[int]:
+        """The best passages, where one article's many do not crowd out another's only one."""
+        taken: collections.Counter[int] = collections.Counter()
+        discounted = {}
+        for at in np.argsort(-scores, kind="stable")[: limit * CANDIDATES].tolist():
+            if scores[at] > 0:
+                discounted[at] = scores[at] * REPEAT_DISCOUNT ** taken[self._article_of[at]]
+                taken[self._article_of[at]] += 1
+        return sorted(discounted, key=lambda at: -discounted[at])[:limit]
+
+    def _answers(self, query: Query, follows: bool, best: int) -> bool:
+        """Whether the best passage fits the message itself by more than chance would give."""
+        match = self._keywords.match(self._keywords.words(query.text), best)
+        size = math.log(len(self.passages) + keywords.UNSEEN_TEXTS)
+        if not self._meaning or not self._meaning[0].reads(query.text):
+            return match > KEYWORD_BAR * size
+        embedder, vectors = self._meaning
+        readings = [query.text]
+        if follows and match:
+            readings.append(f"{query.asked[-1]} {query.text}")
+        closeness = max(embedder.closeness(vectors[best], embedder.query(r)) for r in readings)
+        return bool(closeness + MATCH_WEIGHT * match > HYBRID_BAR + HYBRID_BAR_RISE * size)
+
+
+def _fading(texts: Sequence[str], weight: float) -> list[tuple[str, float]]:
+    recent = reversed(texts[-TURNS_REMEMBERED:])
+    return [(text, weight * FADING**age) for age, text in enumerate(recent)]

@@ -20,16 +20,20 @@ UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 WORD = re.compile(rf"[\w{UNSPACED}{INDIC}]+")
 ACCENT = re.compile("[\u0300-\u036f]")
 LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
+UNSEEN_TEXTS = 20  # a word in all of three passages is not yet known to be common
 
 STOP_WORDS = frozenset(
     """
-    a about after again all also am an and any anyone are aren as at be because been before being
-    both but by can cannot could couldn d did didn do does doesn doing don each else for from had
-    has hasn have haven having he hello her here hers hey hi him his how i if in into is isn it its
-    just ll m many may me might more much must my myself no nor not of ok okay on or other our ours
-    please re s shall she should so some such t than thank thanks that the their them then there
-    these they this those to too us ve very was wasn we were what when where whether which while
-    who whom whose why will with won would wouldn yes you your yours
+    a about after again all already also although always am an and another any anybody anyone
+    anything anyway are aren around as at be because been before being both but by can cannot cant
+    could couldn d did didn do does doesn doing don dont each else even ever every few for from get
+    gets getting got had has hasn have haven having he hello help her here hers hey hi him his how
+    however i if im in into is isn it its just know let ll lot m many may maybe me might more much
+    must my myself need no nor not of often ok okay on once only or other our ours own please
+    question re really s same shall she should since so some somebody someone something sorry still
+    such t tell than thank thanks that the their them then there these they this those though
+    through to too until upon us ve very via want was wasn we were what whats when where whether
+    which while who whom whose why will with within won would wouldn yes yet you your yours
     """.split()  # noqa: SIM905
 )
 
@@ -38,13 +42,18 @@ def tokens(text: str) -> list[str]:
     """Every word in lower case without accents; unspaced scripts give overlapping pairs."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", ACCENT.sub("", unicodedata.normalize("NFKD", text)))
-        text = UNSPACED_RUN.sub(_pairs, text)
+        text = UNSPACED_RUN.sub(_split, text)
     return WORD.findall(text.casefold().replace("_", " "))
 
 
 def words(text: str) -> list[str]:
     """The stems of the words that carry a topic."""
     return [stem(token) for token in tokens(prose(text)) if token not in STOP_WORDS]
+
+
+def pairs(terms: Iterable[str]) -> list[str]:
+    """Neighbours joined with no space, so that "Wi-Fi" and "time sheet" match as one word too."""
+    return list(map("".join, itertools.pairwise(terms)))
 
 
 def prose(markdown: str) -> str:
@@ -57,8 +66,8 @@ def stem(token: str) -> str:
     return str(Stemmer.Stemmer("english", 0).stemWord(token))
 
 
-def _pairs(run: re.Match[str]) -> str:
-    return f" {' '.join(map(''.join, itertools.pairwise(run[0]))) or run[0]} "
+def _split(run: re.Match[str]) -> str:
+    return f" {' '.join(pairs(run[0])) or run[0]} "
 
 
 def count(texts: Iterable[Iterable[str]]) -> tuple[dict[str, int], sparse.csr_array]:
@@ -75,15 +84,7 @@ def count(texts: Iterable[Iterable[str]]) -> tuple[dict[str, int], sparse.csr_ar
 
 
 def rarity(counts: sparse.csr_array) -> Floats:
-    """Each term's inverse document frequency."""
+    """Each term's inverse document frequency, as a share of that of a term never seen."""
     holders = np.bincount(counts.indices, minlength=counts.shape[1])
-    return np.asarray(np.log((counts.shape[0] + 1) / (holders + 0.5)), np.float32)
-
-
-def bm25(counts: sparse.csr_array, k1: float = 1.2, b: float = 0.75) -> sparse.csc_array:
-    """How much each row is about each term, from 0 to 1, before the term's rarity."""
-    lengths = counts.sum(axis=1)
-    damping = k1 * (1 - b + b * lengths * len(lengths) / max(lengths.sum(), 1))
-    weights = counts.copy()
-    weights.data /= weights.data + np.repeat(damping, np.diff(weights.indptr))
-    return weights.tocsc()
+    texts = counts.shape[0] + UNSEEN_TEXTS
+    return np.asarray(np.log(texts / (holders + 0.5)) / np.log(texts / 0.5), np.float32)
