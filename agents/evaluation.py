@@ -60,12 +60,12 @@ async def shifts(expertise: Expertise, rows: Sequence[DialogueRow]) -> Report:
     return Report({"turn_accuracy": _share(right)}, misses)
 
 
-async def retrieval(expertise: Expertise, rows: Sequence[QuestionRow], agent: str) -> Report:
-    """Search as someone who may read every article."""
+async def retrieval(expertise: Expertise, rows: Sequence[tuple[str, QuestionRow]]) -> Report:
+    """Put each question to its agent, as someone who may read every article."""
     hits: dict[int, list[bool]] = {rank: [] for rank in RANKS}
     abstains: dict[bool, list[bool]] = {True: [], False: []}
     misses = []
-    for row in rows:
+    for agent, row in rows:
         found = await expertise.search(
             agent,
             row.question,

@@ -66,7 +66,7 @@ def _measure(kind: Kind, file: Path, registry: "Registry", agent: str | None) ->
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--agent") from None
     questions = rows.read(file, rows.QuestionRow, ids)
-    return functools.partial(evaluation.retrieval, rows=questions, agent=agent)
+    return functools.partial(evaluation.retrieval, rows=[(agent, row) for row in questions])
 
 
 async def _run(registry: "Registry", measure: Measure) -> "Report":

@@ -1,0 +1,227 @@
+"""Measure routing and search on public data sets. docs/quality.md describes the data folder."""
+
+import asyncio
+import collections
+import json
+import multiprocessing
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+import yaml
+
+from agents import evaluation, folder, rows
+from agents.expertise import Expertise
+from bot.settings import Settings
+from bot.store import vectors
+from knowledge.embedding import VectorCache
+
+HERE = Path(__file__).resolve().parent
+EXAMPLES_AN_INTENT = 10
+HANDBOOK_AGENTS = ("tools", "travel-and-leave", "hiring-staying-or-changing-jobs")
+HIT_TARGETS = {"techqa": 0.93, "aws-docs": 0.92, "mtrag-cloud": 0.72}
+
+Keys = dict[str, Any]
+
+
+class OwnQuestion(rows.QuestionRow):
+    agent: rows.AgentId | None
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    scratch: Path
+    settings: Settings
+    desk_keys: Keys
+
+    def desk(self, name: str, agents: Mapping[str, Keys], **keys: Any) -> Path:
+        path = self.scratch / name
+        for agent, own in agents.items():
+            (path / agent).mkdir(parents=True, exist_ok=True)
+            (path / agent / "agent.yml").write_text(yaml.safe_dump({"name": agent, **own}))
+        keys |= {"name": name, "escalation_channel": "C1", "staff": ["U1"], **self.desk_keys}
+        (path / "desk.yml").write_text(yaml.safe_dump(keys))
+        return path
+
+    def library(self, name: str) -> Path:
+        """One agent with all of a set's documents."""
+        return self.desk(name, {"docs": reader_of(self.data / name / "docs")})
+
+    def guides(self) -> Path:
+        guides = (self.data / "aws-docs" / "docs").iterdir()
+        return self.desk("guides", {guide.name: reader_of(guide) for guide in guides})
+
+    def lines(self, file: str) -> Iterator[Keys]:
+        return map(json.loads, (self.data / file).read_bytes().splitlines())
+
+
+def reader_of(documents: Path) -> Keys:
+    """An agent with no examples, described by nothing but its folder's name."""
+    return {
+        "description": documents.name.replace("-", " "),
+        "documents": [{"path": str(documents)}],
+    }
+
+
+def show(name: str, figures: Mapping[str, float | None], **targets: float) -> None:
+    for key, figure in figures.items():
+        if figure is None:
+            continue
+        target = ""
+        if key in targets:
+            at_most = key.endswith(("_s", "_ms", "_mb"))
+            met = figure <= targets[key] if at_most else figure >= targets[key]
+            target = f"{'≤' if at_most else '≥'} {targets[key]}: {'met' if met else 'MISSED'}"
+        print(f"| {name} | {key} | {figure:.3f} | {target} |", flush=True)
+
+
+async def learnt(desk: Path, cache: VectorCache) -> Expertise:
+    expertise = await Expertise.build(folder.load(desk))
+    await expertise.learn(cache)
+    if expertise.registry.config.embedding_model and expertise.progress.keywords_only:
+        raise SystemExit(str(expertise.progress))
+    return expertise
+
+
+async def clinc(bench: Bench, cache: VectorCache) -> None:
+    intents = collections.defaultdict(list)
+    for row in bench.lines("clinc150/train.jsonl"):
+        intents[row["intent"]].append(row["text"])
+    agents = {
+        agent: {
+            "description": f"{agent}: {', '.join(own)}".replace("_", " "),
+            "examples": [text for intent in own for text in intents[intent][:EXAMPLES_AN_INTENT]],
+        }
+        for agent, own in json.loads((bench.data / "clinc150/domains.json").read_bytes()).items()
+    }
+    expertise = await learnt(bench.desk("clinc150", agents), cache)
+    labelled = rows.read(bench.data / "clinc150/dev.jsonl", rows.RoutingRow, agents)
+    report = await evaluation.routing(expertise, labelled)
+    show("clinc150", report.shares, accuracy=0.96, local_share=0.85, local_precision=0.97)
+
+
+async def guides(bench: Bench, cache: VectorCache) -> None:
+    labelled = [
+        rows.RoutingRow.model_construct(text=r["question"], agent=r["documents"][0].split("/")[0])
+        for r in bench.lines("aws-docs/questions.jsonl")
+    ]
+    report = await evaluation.routing(await learnt(bench.guides(), cache), labelled)
+    show("aws-docs, 14 agents", report.shares, accuracy=0.90)
+
+
+async def shifts(bench: Bench, cache: VectorCache) -> None:
+    examples = collections.defaultdict(list)
+    for row in bench.lines("sgd-topic-shifts/examples.jsonl"):
+        examples[row["agent"]].append(row["text"])
+    domains = json.loads((bench.data / "sgd-topic-shifts/domains.json").read_bytes())
+    agents = {
+        agent: {
+            "description": ". ".join(own["descriptions"] + own["intents"]),
+            "examples": examples[agent],
+        }
+        for agent, own in domains.items()
+    }
+    file = bench.data / "sgd-topic-shifts/dev-dialogues.jsonl"
+    expertise = await learnt(bench.desk("sgd", agents), cache)
+    report = await evaluation.shifts(expertise, rows.read(file, rows.DialogueRow, agents))
+    show("sgd-topic-shifts", report.shares, turn_accuracy=0.94)
+
+
+async def retrieval(bench: Bench, cache: VectorCache) -> None:
+    for name, target in HIT_TARGETS.items():
+        questions = rows.read(bench.data / name / "questions.jsonl", rows.QuestionRow, ())
+        expertise = await learnt(bench.library(name), cache)
+        report = await evaluation.retrieval(expertise, [("docs", row) for row in questions])
+        show(name, report.shares, hit_at_5=target)
+
+
+async def small_desks(bench: Bench, cache: VectorCache) -> None:
+    starter = folder.load(HERE.parent / "knowledge" / "starter")
+    agents = {
+        agent.id: reader_of(agent.folders[0].path)
+        | {"description": agent.config.description, "examples": list(agent.config.examples)}
+        for agent in starter.specialists
+    }
+    general = [{"path": str(starter.path / folder.GENERAL)}]
+    handbook = {
+        name: reader_of(bench.data / "handbook-18f/docs" / name) for name in HANDBOOK_AGENTS
+    }
+    for desk in bench.desk("starter", agents, documents=general), bench.desk("handbook", handbook):
+        expertise = await learnt(desk, cache)
+        ids = [id for id in expertise.registry.agents if expertise.articles(id)]
+        asked = rows.read(HERE / "questions" / f"{desk.name}.jsonl", OwnQuestion, ids)
+        openers = [
+            rows.RoutingRow.model_construct(text=row.question, agent=row.agent)
+            for row in asked
+            if not row.history and (row.documents or not row.agent)
+        ]
+        show(desk.name, (await evaluation.routing(expertise, openers)).shares)
+        searches = [(id, row) for row in asked for id in ([row.agent] if row.agent else ids)]
+        show(desk.name, (await evaluation.retrieval(expertise, searches)).shares)
+
+
+def speed(bench: Bench) -> None:
+    """Each start is a new process. The first finds the vector cache empty."""
+    questions = [row["question"] for row in bench.lines("aws-docs/questions.jsonl")]
+    library = bench.library("aws-docs")
+    for name, desk, seconds in (
+        ("aws-docs, cold start", library, 30),
+        ("aws-docs, restart", library, 10),
+        ("aws-docs, 14 agents, restart", bench.guides(), 10),
+    ):
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            figures = process.submit(start, desk, bench.settings, questions, time.time()).result()
+        show(name, figures, first_answer_s=seconds, search_p95_ms=30, peak_memory_mb=1000)
+
+
+def start(desk: Path, settings: Settings, questions: list[str], began: float) -> dict[str, float]:
+    async def serve() -> dict[str, float]:
+        async with vectors.opened(settings) as cache:
+            expertise = await Expertise.build(folder.load(desk))
+            agent = max(expertise.registry.agents, key=expertise.articles)
+            await expertise.search(agent, "What are the limits?")
+            figures = {"first_answer_s": time.time() - began}
+            await expertise.learn(cache)
+            figures["all_vectors_s"] = time.time() - began
+        waits = []
+        for question in questions:
+            asked = time.perf_counter()
+            await expertise.search(agent, question)
+            waits.append(1000 * (time.perf_counter() - asked))
+        return figures | {"search_p95_ms": statistics.quantiles(waits, n=20)[-1]}
+
+    figures = asyncio.run(serve())
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return figures | {"peak_memory_mb": peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)}
+
+
+async def accuracy(bench: Bench) -> None:
+    async with vectors.opened(bench.settings) as cache:
+        for measure in clinc, guides, shifts, retrieval, small_desks:
+            await measure(bench, cache)
+
+
+def main(
+    data: Annotated[Path, typer.Argument(exists=True, file_okay=False, resolve_path=True)],
+    keywords_only: Annotated[bool, typer.Option(help="Use no embedding model.")] = False,
+) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        settings = Settings(database_url=None, desk_data_dir=Path(scratch) / "data")
+        keys = {"embedding_model": None} if keywords_only else {}
+        bench = Bench(data, Path(scratch), settings, keys)
+        print("| Set | Measure | Figure | Target |\n| --- | --- | --- | --- |")
+        speed(bench)
+        asyncio.run(accuracy(bench))
+
+
+if __name__ == "__main__":
+    typer.run(main)
