@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
-from agents.values import Day, Icon, Id, Ids, Region, Time, Url, Weekdays, Zone
+from agents.values import Day, Icon, Ids, Region, Time, Url, Weekdays, Zone
 
 Tier = Literal["small", "medium", "large"]
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
@@ -80,6 +80,7 @@ class Timers(Config):
     check_in_hours: PositiveFloat = 24
     close_hours: PositiveFloat = 48  # after the check-in
     nudge_hours: PositiveFloat = 4  # working hours of silence from a claimer
+    approval_hours: PositiveFloat = 72  # then an approval or a form expires
 
 
 class UrgentTopic(Config):
@@ -89,7 +90,7 @@ class UrgentTopic(Config):
     phrases: tuple[Words, ...] = Field(min_length=1)
     unless: tuple[Words, ...] = ()  # in the same sentence, these rule a match out
     text: Words
-    contact: Words
+    contact: Ids = Field(min_length=1)
     agent: str | None = None
 
 
@@ -99,6 +100,8 @@ class Limits(Config):
     daily_spend_usd: PositiveFloat = 50
     model_seconds: PositiveFloat = 45
     hops: PositiveInt = 3
+    plan_tokens: PositiveInt = 300_000
+    plan_seconds: PositiveInt = 300
 
 
 class PricedModel(Config):
@@ -142,7 +145,7 @@ class AgentKeys(Config):
     tier: Tier = "medium"
     url: Url | None = None  # where the agent's own folder is published
     documents: tuple[Documents, ...] = ()
-    escalation_channel: Id | None = None
+    escalation_channel: Ids = ()  # one for each platform
     staff: Ids = ()
     backup: Ids = ()
     hours: Hours | None = None
@@ -154,11 +157,14 @@ class AgentConfig(AgentKeys):
     examples: tuple[Words, ...] = ()
     private: bool = False
     private_phrases: tuple[Words, ...] = ()
+    takes_requests: bool = True  # False: it only does the tasks of plans and runbooks
+    own_worker: bool = False  # it runs only in `desk worker --agent`
+    draft: bool = False  # staff send, edit or discard each reply
     audience: Ids = ()
 
 
 class DeskConfig(AgentKeys):
-    escalation_channel: Id
+    escalation_channel: Ids = Field(min_length=1)
     help_channels: Ids = ()
     mention_only_channels: Ids = ()
     admins: Ids = ()

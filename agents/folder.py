@@ -113,7 +113,7 @@ def _orchestrator(desk: DeskConfig, general: Path) -> Agent:
     config = AgentConfig(**shared, description="General questions that no specialist covers.")
     own = (Folder(general, desk.url),) if general.is_dir() else ()
     folders = own + _documents(desk, general.parent)
-    return Agent(ORCHESTRATOR, config, folders, desk.name, desk.escalation_channel)
+    return Agent(ORCHESTRATOR, config, folders, desk.name)
 
 
 def _specialist(config: AgentConfig, folder: Path, desk: DeskConfig) -> Agent:
@@ -129,7 +129,6 @@ def _specialist(config: AgentConfig, folder: Path, desk: DeskConfig) -> Agent:
         config=config.model_copy(update=inherited),
         folders=(Folder(folder, config.url), *_documents(config, folder)),
         team=config.team or _readable(folder.name),
-        escalation_channel=channel,
     )
 
 

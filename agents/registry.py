@@ -23,7 +23,6 @@ class Agent:
     config: AgentConfig
     folders: tuple[Folder, ...]
     team: str
-    escalation_channel: str
 
     def is_open_to(self, readers: frozenset[str]) -> bool:
         return not self.config.audience or not readers.isdisjoint(self.config.audience)
@@ -41,4 +40,9 @@ class Registry:
 
     @property
     def specialists(self) -> list[Agent]:
-        return [agent for agent in self.agents.values() if agent.id != ORCHESTRATOR]
+        return self.front[1:]
+
+    @property
+    def front(self) -> list[Agent]:
+        """The orchestrator and the specialists, without the agents that only do tasks."""
+        return [agent for agent in self.agents.values() if agent.config.takes_requests]

@@ -29,7 +29,11 @@ def check(desk: DeskConfig, agents: Mapping[Path, Agent], ids: Sequence[str]) ->
     """`agents` are by their file, the orchestrator first; `ids` include those with broken files."""
     yield from _urgent_agents(desk, next(iter(agents)), ids)
     for file, agent in agents.items():
-        yield from _escalation_channel(desk, file, agent, [*agents.values()])
+        for channel in agent.config.escalation_channel:
+            yield from _escalation_channel(desk, file, agent, channel, [*agents.values()])
+        if len(agent.config.escalation_channel) != len(desk.escalation_channel):
+            problem = "it does not have as many channels as the desk's, one for each platform"
+            yield Mistake(file, "escalation_channel", problem, "List one for each platform")
     uses = [use for file, agent in agents.items() for use in _uses(file, agent)]
     for use in uses:
         if not use.folder.path.is_dir():
@@ -55,14 +59,15 @@ def _urgent_agents(desk: DeskConfig, file: Path, ids: Sequence[str]) -> Iterator
 
 
 def _escalation_channel(
-    desk: DeskConfig, file: Path, agent: Agent, agents: list[Agent]
+    desk: DeskConfig, file: Path, agent: Agent, channel: str, agents: list[Agent]
 ) -> Iterator[Mistake]:
-    channel = agent.escalation_channel
-    inherited = agent.id != ORCHESTRATOR and channel == desk.escalation_channel
+    inherited = agent.id != ORCHESTRATOR and channel in desk.escalation_channel
     if channel in desk.help_channels + desk.mention_only_channels and not inherited:
         problem = f"{channel} is also a help channel, where every requester would see the cards"
         yield Mistake(file, "escalation_channel", problem, "Use a channel for staff only")
-    sharers = [a.id for a in agents if a.escalation_channel == channel and not a.config.private]
+    sharers = [
+        a.id for a in agents if channel in a.config.escalation_channel and not a.config.private
+    ]
     if agent.config.private and sharers:
         sharer = "the whole desk" if inherited else f"`{sharers[0]}`"
         problem = f"a private specialist's escalations would be seen by the staff of {sharer}"

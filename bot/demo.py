@@ -19,7 +19,7 @@ from bot.desk import reloading
 from bot.desk.desk import Desk
 from bot.sandbox import Channel, Person, Sandbox, Workspace
 from bot.settings import Misconfigured, Settings
-from bot.slack import connection
+from bot.slack import connection, mrkdwn
 from bot.slack.directory import PLATFORM, is_person
 from bot.store import queries
 from bot.store.tables import Event, Handoff
@@ -75,8 +75,8 @@ def workspace(registry: Registry, audiences: Iterable[str] = ()) -> Workspace:
         return set(named)
 
     admins = add(config.admins, "Ada Admin", "admin", STAFF)
-    channels = {}
-    for agent in registry.agents.values():
+    channels: dict[str, Channel] = {}
+    for agent in registry.front:
         own = agent.config.private
         name, lead = (
             (f"{agent.team} Staff", f"U01{agent.id.upper()}STAFF") if own else ("Staff", STAFF)
@@ -86,8 +86,12 @@ def workspace(registry: Registry, audiences: Iterable[str] = ()) -> Workspace:
         members |= add(agent.config.backup, "Backup", "staff", lead)
         for topic in config.urgent:
             if (topic.agent or registry.orchestrator.id) == agent.id:
-                members |= add([topic.contact], "On Call", "staff", lead)
-        id, shared = agent.escalation_channel, agent.escalation_channel == config.escalation_channel
+                members |= add(topic.contact, "On Call", "staff", lead)
+        ids = agent.config.escalation_channel
+        id, shared = (
+            next(filter(mrkdwn.ID.fullmatch, ids), ids[0]),
+            ids == config.escalation_channel,
+        )
         label = "support" if shared else f"{agent.id}-support"
         channel = channels.setdefault(id, Channel(id, label, private=True))
         channel.members |= members if own else members | admins

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from agents.blackboard import Blackboard
 from agents.handoff import brief
-from bot.desk import sources
+from bot.desk import markdown, sources
 from bot.desk.case import Case
 from bot.desk.content import (
     Aside,
@@ -106,6 +106,8 @@ async def _card(case: Case, escalation: Escalation) -> Content:
 def _story(case: Case, team: str, messages: Sequence[Message]) -> Iterator[Part]:
     words, restricted = case.desk.words, case.session.restricted
     messages = readable(messages, team)
+    if any(message.agent == team and message.role is Role.AGENT for message in messages):
+        messages = [message for message in messages if message.agent == team]
     board = Blackboard(case.session.blackboard)
 
     def titled(key: str, *lines: Text) -> Line:
@@ -128,7 +130,11 @@ def _story(case: Case, team: str, messages: Sequence[Message]) -> Iterator[Part]
         yield titled("card_tried", words("card_restricted"))
         return
     steps = [
-        words("card_step", agent=case.desk.agent(m.author).config.name, text=_clipped(m.text, 200))
+        words(
+            "card_step",
+            agent=case.desk.agent(m.author).config.name,
+            text=_clipped(markdown.plain(m.text), 160),
+        )
         for m in replies
     ]
     yield titled("card_tried", *(steps or [words("card_nothing_tried")]))

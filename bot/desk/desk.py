@@ -62,7 +62,9 @@ class Desk:
         return [id for id in ids if self.platforms[platform].owns(id)]
 
     def channel_of(self, team: Agent, platform: str) -> str:
-        return team.escalation_channel
+        """With none on this platform, posting fails and the admins are told."""
+        channels = team.config.escalation_channel
+        return (self.ids_on(platform, channels) or channels)[0]
 
     @contextlib.asynccontextmanager
     async def reading(self) -> AsyncIterator[AsyncSession]:

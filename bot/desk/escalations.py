@@ -4,9 +4,9 @@ from agents import signals
 from agents.config import Priority, UrgentTopic
 from agents.registry import ORCHESTRATOR, Agent
 from agents.turn import Reason
-from bot.desk import cards, deadlines, hours
+from bot.desk import cards, deadlines, hours, people
 from bot.desk.case import Case
-from bot.desk.content import Button, Buttons, Channel, Line, Mention, Moment, Prose, line
+from bot.desk.content import Button, Buttons, Channel, Line, Mention, Moment, Prose, joined, line
 from bot.desk.wording import Words
 from bot.store.tables import Ending, Escalation, Role, Status
 
@@ -70,7 +70,9 @@ def ask_for_team(case: Case) -> None:
 
 async def raise_alarm(case: Case, team: Agent, topic: UrgentTopic) -> None:
     """Show the admin's own text and alert the named contact, whatever the hour."""
-    words, contact, session = case.desk.words, Mention(topic.contact), case.session
+    words, session = case.desk.words, case.session
+    contacts = case.desk.ids_on(session.platform, topic.contact)
+    contact = joined(", ", map(Mention, contacts)) or team.team
     escalation = await case.escalation()
     if escalation and escalation.team != team.id:
         await end(case, escalation, Ending.MOVED)
@@ -84,8 +86,9 @@ async def raise_alarm(case: Case, team: Agent, topic: UrgentTopic) -> None:
     cards.under(case, escalation, Line(words("urgent_card", contact=contact, topic=topic.name)))
     # The contact may not be on a private team's staff, so the alert names no person or topic.
     alert = words("urgent_alert", id=session.id, channel=Channel(escalation.channel))
-    case.work.tell(session.platform, topic.contact, line(alert), session.id)
-    case.record("alerted", agent=team.id, contact=topic.contact)
+    for person in await people.expand(case.desk, session.platform, contacts):
+        case.work.tell(session.platform, person, line(alert), session.id)
+        case.record("alerted", agent=team.id, contact=person)
 
 
 async def claim(case: Case, escalation: Escalation, claimer: str, actor: str) -> None:

@@ -1,11 +1,24 @@
-"""Splitting a long reply into posts."""
+"""A reply's Markdown: split into posts, or reduced to its words."""
 
 import re
 from collections.abc import Iterator
 
+from markdown_it import MarkdownIt
+
 LONGEST_POST = 8000  # characters: within every platform's limit, with room for sources and buttons
 
+_parser = MarkdownIt("commonmark", {"html": False}).enable("table")
 _FENCE = re.compile(r"\s*(`{3,20}|~{3,20})")
+
+
+def plain(text: str) -> str:
+    """One line, with a dash between paragraphs, steps and cells."""
+    runs = (
+        block.children or [block] for block in _parser.parse(text[:LONGEST_POST]) if block.content
+    )
+    return " – ".join(
+        "".join(token.content or " " * ("break" in token.type) for token in run) for run in runs
+    )
 
 
 def split(text: str, limit: int = LONGEST_POST) -> list[str]:

@@ -123,7 +123,7 @@ async def ask_privately(desk: Desk, action: Action) -> None:
 async def teams_for(desk: Desk, session: Session) -> list[Agent]:
     """The teams that the requester may use."""
     identities = await people.identities(desk, session.platform, session.requester)
-    return [agent for agent in desk.registry.agents.values() if agent.is_open_to(identities)]
+    return [agent for agent in desk.registry.front if agent.is_open_to(identities)]
 
 
 async def _withheld(case: Case, author: str) -> list[Message]:

@@ -90,9 +90,7 @@ class Terminal:
             case content.Quote(text):
                 return _styled(text, "italic")
             case content.Line(text, button):
-                return Styled.assemble(
-                    _text(text), *([" ", self._button(button, reader)] if button else [])
-                )
+                return _text(text) + " " + (self._button(button, reader) if button else "")
             case content.Aside(text):
                 return Styled.assemble(_text(text), style="dim")
             case content.Facts(rows):

@@ -56,7 +56,8 @@ def test_own_channels_inherit_no_staff_and_private_specialists_no_backup(load):
         files={"hr/agent.yml": PRIVATE, "pay/agent.yml": IT + "escalation_channel: C01PAY"},
     )
     assert [
-        (a.escalation_channel, a.config.staff, a.config.backup) for a in registry.specialists
+        (*a.config.escalation_channel, a.config.staff, a.config.backup)
+        for a in registry.specialists
     ] == [
         ("C01HR", (), ()),
         ("C01SUPPORT", ("S01ALL",), ("U01BOSS",)),
@@ -99,7 +100,9 @@ def test_a_target_may_be_given_in_part(load):
 
 
 def test_ids_of_other_platforms_are_accepted(load):
-    assert load(it="escalation_channel: 19:a1b2@thread.tacv2").agents["it"].escalation_channel
+    assert load(it="escalation_channel: 19:a1b2@thread.tacv2").agents[
+        "it"
+    ].config.escalation_channel == ("19:a1b2@thread.tacv2",)
 
 
 @pytest.mark.parametrize(
@@ -152,7 +155,7 @@ def test_all_mistakes_are_told_at_once(mistakes):
         ({"it/agent.yaml": IT}, "Keep one of them"),
         ({"hr/agent.yml": PRIVATE, "pay/agent.yml": IT + "escalation_channel: C01HR"}, "of `pay`"),
         (
-            {"desk.yml": DESK + "urgent: {name: a, phrases: b, text: c, contact: d, agent: IT}"},
+            {"desk.yml": DESK + "urgent: {name: a, phrases: b, text: c, contact: U1, agent: IT}"},
             "urgent[1].agent: there is no specialist `IT`. Did you mean `it`?",
         ),
     ],
@@ -222,6 +225,6 @@ def test_whatever_is_typed_gives_settings_or_mistakes_with_fixes(tmp_path_factor
     except InvalidDesk as error:
         fixes = [mistake.fix for mistake in error.mistakes]
     else:
-        fixes = [typed.is_id(config.escalation_channel)]
+        fixes = [typed.is_id(id) for id in config.escalation_channel]
     assert fixes
     assert all(fixes)

@@ -31,7 +31,7 @@ card_sealed: It is not certain that this is your team's, so the requester's word
 card_footer: "Session {id} · {where}"
 card_ended: "{status} · Session {id}"
 card_thread: Open the thread
-card_direct: In a direct message. Use Reply; talk under this card stays private.
+card_direct: In a direct message. Its claimer answers with Reply. Talk under this card stays private.
 card_waiting: Waiting for someone to claim it
 card_claimed: Claimed by {who}
 card_ended_resolved: Resolved by {who}
