@@ -95,14 +95,15 @@ class Classifier:
         size = len(samples)
         embedder, vectors = meaning or (None, np.empty((0, 0), np.float32))
         self._embedder, self._vectors = embedder, vectors[:size]
-        self._tuning = WITH_MEANING if meaning else ON_WORDING
+        tuning = WITH_MEANING if meaning else ON_WORDING
+        self.chance_score = tuning.chance_score
         # Small words tell messages apart, but among passages they only give away the examples.
         only_messages = all(sample.text == sample.trial for sample in samples)
         small_word_weight = 1 if meaning and only_messages else SMALL_WORD_WEIGHT
         self._wording = Wording([sample.text for sample in samples], small_word_weight)
         labels = np.array([sample.label for sample in samples])
         kernel = self._kernel(self._wording.among_samples(), self._vectors)
-        kernel[np.diag_indices(size)] += self._tuning.ridge
+        kernel[np.diag_indices(size)] += tuning.ridge
         inverse = np.linalg.inv(kernel)
         self._coefficients = inverse @ np.eye(labels.max() + 1, dtype=np.float32)[labels]
 
@@ -120,9 +121,6 @@ class Classifier:
     def shares(self, scores: Floats) -> Floats:
         return softmax(self._sharpness * scores)
 
-    def recognises(self, scores: Floats) -> bool:
-        return bool(scores.max() >= self._tuning.chance_score)
-
     def _kernel(self, wording: Floats, vectors: Floats) -> Floats:
         if not self._embedder:
             return wording
@@ -132,7 +130,7 @@ class Classifier:
 
     def _faded(self, scores: Floats) -> Floats:
         """Scores that chance could have given sink towards 0, where all shares are equal."""
-        strength = scores.max(axis=-1, keepdims=True) / self._tuning.chance_score
+        strength = scores.max(axis=-1, keepdims=True) / self.chance_score
         return np.asarray(scores * np.clip(strength, 0, 1))
 
     def _calibrate(self, scores: Floats, labels: NDArray[np.int_]) -> None:

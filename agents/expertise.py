@@ -35,6 +35,8 @@ class Progress:
 
 
 class Expertise:
+    """Search and routing for one desk. Get one from `build`, and run `learn` in the background."""
+
     def __init__(
         self, registry: Registry, shelves: Mapping[str, Shelf], previous: "Expertise | None"
     ) -> None:
@@ -109,6 +111,7 @@ class Expertise:
         readers: frozenset[str] = frozenset(),
         limit: int = 5,
     ) -> Found:
+        """The agent's passages that the readers may see. `history` comes before the question."""
         asked = [said.text for said in history if said.role == "user"]
         replied = [said.text for said in history if said.role == "assistant"]
         query = Query(question, asked, replied)
@@ -117,6 +120,7 @@ class Expertise:
     async def route(
         self, text: str, *, current: str | None = None, history: Sequence[Said] = ()
     ) -> Route:
+        """With `current`, the route names another agent only when the topic has moved."""
         return await asyncio.to_thread(self._router.route, text, current, history)
 
     async def similarity(self, text: str, others: Sequence[str]) -> list[float]:

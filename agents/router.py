@@ -23,7 +23,7 @@ SHIFT_CHANCE = 0.1  # that a message starts a new topic
 # The log odds that a typical message gives its agent. "The 8th, please" says less about the topic.
 EVIDENCE, EVIDENCE_OF_AN_ANSWER = 12, 6
 TRUST_IN_CURRENT = 0.1  # a person may have chosen it, whatever was said before
-LEAST_LEAD, LEAST_LEAD_IN_FOLLOW_UP = 0.05, 0.25
+LEAD, LEAD_OF_A_FOLLOW_UP = 0.4, 2  # over the current agent to move, in chance scores
 MESSAGES_REMEMBERED = 6
 SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n+")
 
@@ -65,7 +65,7 @@ class Router:
         shares = fitted.shares(scores)
         ranking = np.argsort(-scores, kind="stable")
         best = self._ids[ranking[0]]
-        confident = fitted.recognises(scores) and bool(shares.max() >= CONFIDENT_SHARE)
+        confident = bool(scores.max() >= fitted.chance_score and shares.max() >= CONFIDENT_SHARE)
         agent = best if current in (None, best) else self._next(fitted, current, text, history)
         ranked = {self._ids[at]: float(shares[at]) for at in ranking}
         return Route(agent, confident and agent == best, ranked)
@@ -82,8 +82,9 @@ class Router:
         scores = fitted.scores(text)
         likeliest = int(_updated(belief, weight * scores / fitted.typical_score).argmax())
         # Earlier messages can tip the balance, but only this one can move the thread.
-        needed = LEAST_LEAD_IN_FOLLOW_UP if followups.leans_back(text) else LEAST_LEAD
-        moves = fitted.recognises(scores) and scores[likeliest] - scores @ is_current > needed
+        needed = LEAD_OF_A_FOLLOW_UP if followups.leans_back(text) else LEAD
+        scores = scores / fitted.chance_score
+        moves = scores[likeliest] >= 1 and scores[likeliest] - scores @ is_current > needed
         return self._ids[likeliest] if moves else current
 
 

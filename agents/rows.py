@@ -13,6 +13,7 @@ from agents import folder, mistakes
 from agents.config import Words
 from agents.registry import ORCHESTRATOR
 from knowledge import typed
+from knowledge.documents import Unusable
 
 MAX_MEGABYTES = 100
 # Rows may also be spread over several lines, or saved as one JSON array.
@@ -85,15 +86,8 @@ AnyRow = TypeVar("AnyRow", bound=Row)
 
 
 def read(file: Path, kind: type[AnyRow], agents: Collection[str]) -> list[AnyRow]:
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(MAX_MEGABYTES * 2**20 + 1)
-    except OSError as error:
-        raise InvalidRows(f"{file}: it cannot be read ({error.strerror})") from None
-    if len(data) > MAX_MEGABYTES * 2**20:
-        raise InvalidRows(f"{file}: it is larger than {MAX_MEGABYTES} MB")
     rows = []
-    for line, value in _values(file, typed.decode(data)):
+    for line, value in _values(file, _text(file)):
         if not isinstance(value, dict):
             raise InvalidRows(f"{file}: line {line}: a row must be a JSON object, in braces")
         try:
@@ -108,6 +102,19 @@ def read(file: Path, kind: type[AnyRow], agents: Collection[str]) -> list[AnyRow
     if not rows:
         raise InvalidRows(f"{file}: it has no rows")
     return rows
+
+
+def _text(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(MAX_MEGABYTES * 2**20 + 1)
+        if len(data) > MAX_MEGABYTES * 2**20:
+            raise InvalidRows(f"{file}: it is larger than {MAX_MEGABYTES} MB")
+        return typed.decode(data)
+    except OSError as error:
+        raise InvalidRows(f"{file}: it cannot be read ({error.strerror})") from None
+    except Unusable as error:
+        raise InvalidRows(f"{file}: {error}") from None
 
 
 def _values(file: Path, text: str) -> Iterator[tuple[int, Any]]:

@@ -1,6 +1,7 @@
 """Hybrid search over one agent's passages."""
 
 import collections
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +24,8 @@ CANDIDATES = 10  # for each passage wanted
 # What the best passage must reach to count as an answer. Each bar rises with the logarithm of the
 # number of passages, as the best fit by chance does.
 KEYWORD_BAR = 0.04
-HYBRID_BAR, HYBRID_BAR_RISE, MATCH_WEIGHT = 0.3, 0.025, 0.5
+SURE_KEYWORD_BAR = 0.12  # enough whatever the model thinks, which knows no error code or nickname
+HYBRID_BAR, HYBRID_BAR_RISE, MATCH_WEIGHT = 0.28, 0.025, 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,10 +110,13 @@ class Index:
 
     def _answers(self, query: Query, follows: bool, best: int) -> bool:
         """Whether the best passage fits the message itself by more than chance would give."""
-        match = self._keywords.match(self._keywords.words(query.text), best)
+        words = self._keywords.words(query.text)
+        match = self._keywords.match(words, best)
         size = math.log(len(self.passages) + keywords.UNSEEN_TEXTS)
         if not self._meaning or not self._meaning[0].reads(query.text):
             return match > KEYWORD_BAR * size
+        if not words or match > SURE_KEYWORD_BAR * size:
+            return bool(words)
         embedder, vectors = self._meaning
         readings = [query.text]
         if follows and match:
@@ -121,5 +126,6 @@ class Index:
 
 
 def _fading(texts: Sequence[str], weight: float) -> list[tuple[str, float]]:
-    recent = reversed(texts[-TURNS_REMEMBERED:])
+    """The last few texts that say more than "thanks", with less weight the older they are."""
+    recent = itertools.islice(filter(keywords.words, reversed(texts)), TURNS_REMEMBERED)
     return [(text, weight * FADING**age) for age, text in enumerate(recent)]

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bot.commands import running
+
 if TYPE_CHECKING:
     from agents.evaluation import Report
     from agents.expertise import Expertise
@@ -31,7 +33,7 @@ class Kind(StrEnum):
 def evaluate(
     kind: Annotated[Kind, typer.Argument(help="What to measure.")],
     file: Annotated[Path, typer.Argument(help="Labelled rows, one JSON object a line.")],
-    desk: Annotated[Path, typer.Option(envvar="DESK_DIR", help="The desk folder.")],
+    desk: running.DeskOption,
     agent: Annotated[
         str | None, typer.Option(help="For retrieval, whose documents: an id, or general.")
     ] = None,
@@ -44,9 +46,8 @@ def evaluate(
         registry = folder.load(desk)
         measure = _measure(kind, file, registry, agent)
     except (folder.InvalidDesk, rows.InvalidRows) as error:
-        typer.echo(error, err=True)
-        raise typer.Exit(1) from None
-    report = asyncio.run(_run(registry, measure))
+        running.fail(error)
+    report = running.run(_run(registry, measure))
     typer.echo(_as_json(report) if json else _as_text(report))
 
 
@@ -86,10 +87,17 @@ async def _learn(expertise: "Expertise") -> None:
     from bot.store import vectors
 
     async with vectors.opened(Settings()) as cache:
-        learning = asyncio.create_task(expertise.learn(cache))
-        while not (await asyncio.wait([learning], timeout=PROGRESS_SECONDS))[0]:
-            typer.echo(expertise.progress, err=True)
-        await learning
+        reporting = asyncio.create_task(_report_progress(expertise))
+        try:
+            await expertise.learn(cache)
+        finally:
+            reporting.cancel()
+
+
+async def _report_progress(expertise: "Expertise") -> None:
+    while True:
+        await asyncio.sleep(PROGRESS_SECONDS)
+        typer.echo(expertise.progress, err=True)
 
 
 def _as_json(report: "Report") -> str:
