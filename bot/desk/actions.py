@@ -2,7 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 
-from bot.desk import erasure, incidents, requesters, staff
+from bot.desk import commands, erasure, incidents, requesters, staff
+from bot.desk.commands import layout, queue
 from bot.desk.content import Content, Form
 from bot.desk.desk import Desk
 from bot.desk.inputs import Action
@@ -27,6 +28,8 @@ BUTTONS: dict[str, Handler] = {
     "suggest": staff.suggest,
     "all_clear": incidents.all_clear,
     "erase": erasure.confirm,
+    layout.COMMAND: commands.press,
+    queue.CLAIM: commands.claim_from_queue,
 }
 
 # A platform may have to open these before it knows what they hold.

@@ -62,6 +62,9 @@ class Renderer:
         titles = {"title": _plain(title, TITLE), "close": _plain(close, TITLE)}
         return {"type": "modal", **titles, "blocks": self.view_blocks(parts)}
 
+    def home(self, parts: Iterable[Part]) -> Block:
+        return {"type": "home", "blocks": self.view_blocks(parts)}
+
     def view_blocks(self, parts: Iterable[Part]) -> list[Block]:
         """Views cannot hold markdown blocks."""
         return self.blocks(Line((p.markdown,)) if isinstance(p, Prose) else p for p in parts)

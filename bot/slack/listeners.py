@@ -1,22 +1,38 @@
 """The Bolt app: events, clicks, forms and commands go to the desk."""
 
 import json
+import logging
 import re
-from typing import Any
+from collections.abc import Awaitable
+from typing import Any, TypeVar
 
+import psycopg
+import sqlalchemy.exc
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncRespond
 from slack_bolt.authorization import AuthorizeResult
 
-from bot.desk import actions, commands, intake, revisions
-from bot.desk.content import Content, Form, line
+from bot.desk import actions, commands, home, intake, revisions
+from bot.desk.commands import layout
+from bot.desk.content import Content, Divider, Form, line
 from bot.desk.desk import Desk, Refused
 from bot.desk.inputs import Action, Command, Incoming, Revision
+from bot.desk.platform import PlatformError
 from bot.slack import blocks, events, mrkdwn
 from bot.slack.directory import PLATFORM
 from bot.slack.platform import Slack
 
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 Payload = dict[str, Any]
 _ANY = re.compile("")
+# The database is down or has no connection to spare, or a look-up in Slack failed.
+_PASSING = (
+    sqlalchemy.exc.OperationalError,
+    sqlalchemy.exc.TimeoutError,
+    psycopg.OperationalError,
+    PlatformError,
+)
 
 
 def bolt_app(desk: Desk, slack: Slack, signing_secret: str | None) -> AsyncApp:
@@ -41,6 +57,7 @@ def bolt_app(desk: Desk, slack: Slack, signing_secret: str | None) -> AsyncApp:
     )
     listeners = Listeners(desk, slack)
     app.event("message")(listeners.message)
+    app.event("app_home_opened")(listeners.home_opened)
     app.event(_ANY)(listeners.other_event)
     app.action(_ANY)(listeners.click)
     app.command(_ANY)(listeners.command)
@@ -60,6 +77,10 @@ class Listeners:
             case Revision():
                 await revisions.apply(self._desk, given)
 
+    async def home_opened(self, event: Payload) -> None:
+        if event.get("tab") == "home":
+            await self._publish_home(event["user"])
+
     async def other_event(self) -> None:
         """Slack would keep retrying an event that no listener took."""
 
@@ -68,47 +89,75 @@ class Listeners:
     ) -> None:
         name = action["action_id"].partition("#")[0]
         clicked = Action(PLATFORM, name, action.get("value", ""), body["user"]["id"])
-        if name in actions.FORMS:
-            await self._open_form(clicked, body["trigger_id"])
-        elif name in actions.BUTTONS and isinstance(shown := await self._perform(clicked), Content):
-            await self._reply_privately(shown, body, respond)
+        if name in actions.FORMS or name in actions.BUTTONS:
+            # A click in a view comes with no channel, message or response URL.
+            match body.get("view"):
+                case {"type": "modal", "id": view_id}:
+                    if result := await self._perform(clicked):
+                        await self._update_modal(view_id, result, clicked)
+                case view if name in actions.FORMS or (view and name == layout.COMMAND):
+                    await self._open_modal(clicked, body["trigger_id"])
+                case view:
+                    result = await self._perform(clicked)
+                    shown = result if isinstance(result, Content) else None
+                    if view:
+                        await self._publish_home(clicked.person, shown)
+                    elif shown:
+                        await self._reply_privately(shown, body, respond)
         await ack()
 
     async def submit(self, ack: AsyncAck, body: Payload, view: Payload) -> None:
-        about = json.loads(view["private_metadata"])
-        filled = Action(
-            PLATFORM, about["name"], about["value"], body["user"]["id"], blocks.answers(view)
-        )
-        if result := await self._perform(filled):
+        about, answers = json.loads(view["private_metadata"]), blocks.answers(view)
+        filled = Action(PLATFORM, about["name"], about["value"], body["user"]["id"], answers)
+        result = await self._perform(filled)
+        if result == self._try_again:  # the form stays open, with what was typed
+            errors = {next(iter(answers)): self._desk.words.plain("try_again")}
+            await ack(response_action="errors", errors=errors)
+        elif result:
             await ack(response_action="update", view=self._view(result, filled))
         else:
             await ack()
 
     async def command(self, ack: AsyncAck, command: Payload) -> None:
         given = Command(PLATFORM, command["user_id"], mrkdwn.bare(command.get("text", "")))
-        try:
-            shown = await commands.run(self._desk, given)
-        except Refused as refusal:
-            shown = line(refusal.text)
+        shown = await self._explained(commands.run(self._desk, given))
         await ack(response_type="ephemeral", **self._message(shown))
 
-    async def _perform(self, action: Action) -> Form | Content | None:
+    @property
+    def _try_again(self) -> Content:
+        return line(self._desk.words("try_again"))
+
+    async def _explained(self, attempt: Awaitable[T]) -> T | Content:
+        """Its result or, since Slack retries no click or command, why there is none."""
         try:
-            return await actions.perform(self._desk, action)
+            return await attempt
         except Refused as refusal:
             return line(refusal.text)
+        except _PASSING as error:
+            log.warning("interaction_failed", extra={"code": type(error).__name__})
+            return self._try_again
 
-    async def _open_form(self, action: Action, trigger: str) -> None:
+    async def _perform(self, action: Action) -> Form | Content | None:
+        return await self._explained(actions.perform(self._desk, action))
+
+    async def _publish_home(self, person: str, notice: Content | None = None) -> None:
+        page = await self._explained(home.page(self._desk, PLATFORM, person))
+        above = (*notice.parts, Divider()) if notice and notice != page else ()
+        view = self._render.home((*above, *page.parts))
+        await self._slack.reader.views_publish(user_id=person, view=view)
+
+    async def _open_modal(self, action: Action, trigger: str) -> None:
         """A trigger lasts three seconds, so the modal opens before the database is asked."""
-        client, words = self._slack.reader, self._desk.words
-        loading = self._view(line(words("loading")), action)
-        opened = await client.views_open(trigger_id=trigger, view=loading)
+        loading = self._view(line(self._desk.words("loading")), action)
+        opened = await self._slack.reader.views_open(trigger_id=trigger, view=loading)
         result: Form | Content | None = None
         try:
             result = await self._perform(action)
         finally:
-            view = self._view(result or line(words("try_again")), action)
-            await client.views_update(view_id=opened["view"]["id"], view=view)
+            await self._update_modal(opened["view"]["id"], result or self._try_again, action)
+
+    async def _update_modal(self, view_id: str, result: Form | Content, action: Action) -> None:
+        await self._slack.reader.views_update(view_id=view_id, view=self._view(result, action))
 
     def _view(self, result: Form | Content, action: Action) -> blocks.Block:
         words = self._desk.words
@@ -121,7 +170,8 @@ class Listeners:
     async def _reply_privately(self, shown: Content, body: Payload, respond: AsyncRespond) -> None:
         message = self._message(shown)
         if body["container"].get("is_ephemeral"):
-            await respond(replace_original=True, **message)
+            # Trying again needs the button to be there still.
+            await respond(replace_original=shown != self._try_again, **message)
         else:
             await self._slack.reader.chat_postEphemeral(
                 channel=body["channel"]["id"],

@@ -1,0 +1,63 @@
+"""Who is looking, and which sessions they may read."""
+
+import asyncio
+from dataclasses import dataclass
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, false
+
+from bot.desk import people
+from bot.desk.desk import Desk
+from bot.desk.inputs import Command
+from bot.store.tables import Session
+
+
+class Access(StrEnum):
+    EVERYONE = "everyone"
+    STAFF = "staff"  # and admins
+    READERS = "readers"  # admins, and the staff of a private team
+    ADMINS = "admins"
+
+
+@dataclass(frozen=True, slots=True)
+class Viewer:
+    person: str
+    admin: bool
+    teams: frozenset[str]
+    private_teams: frozenset[str]
+
+    def has(self, access: Access) -> bool:
+        match access:
+            case Access.EVERYONE:
+                return True
+            case Access.STAFF:
+                return self.admin or bool(self.teams)
+            case Access.READERS:
+                return self.admin or bool(self.private_teams)
+            case Access.ADMINS:
+                return self.admin
+
+    def may_read(self, session: Session) -> bool:
+        """A private session is for its team's staff, admins or not. The rest are for admins."""
+        return session.private_to in self.private_teams if session.private_to else self.admin
+
+    @property
+    def readable(self) -> ColumnElement[bool]:
+        """`may_read`, in SQL."""
+        ordinary = Session.private_to.is_(None) if self.admin else false()
+        return ordinary | Session.private_to.in_(self.private_teams)
+
+
+@dataclass(frozen=True, slots=True)
+class Asked(Command):
+    """A command whose sender has been looked up, and may use it."""
+
+    viewer: Viewer
+
+
+async def look_up(desk: Desk, platform: str, person: str) -> Viewer:
+    admin, teams = await asyncio.gather(
+        people.is_admin(desk, platform, person), people.teams_of(desk, platform, person)
+    )
+    private = frozenset(team for team in teams if desk.agent(team).config.private)
+    return Viewer(person, admin, teams, private)

@@ -1,0 +1,91 @@
+"""Each person's home page: their requests, a member of staff's queue and the desk's health."""
+
+import asyncio
+import dataclasses
+import datetime
+
+from sqlalchemy import func, select, text
+
+from bot.desk.commands import layout, queue, sessions, viewers
+from bot.desk.content import (
+    Aside,
+    Buttons,
+    Channel,
+    Content,
+    Divider,
+    Heading,
+    Line,
+    Moment,
+    Part,
+    Text,
+    joined,
+)
+from bot.desk.desk import Desk
+from bot.desk.reports.units import Unit
+from bot.desk.wording import Words
+from bot.store import figures, queries
+from bot.store.tables import Event, Session, Status
+
+_TROUBLES = ("model_failed", "undeliverable")
+
+
+async def page(desk: Desk, platform: str, person: str) -> Content:
+    viewer, words = await asyncio.gather(
+        viewers.look_up(desk, platform, person), sessions.words_for(desk, platform, person)
+    )
+    parts: list[Part] = []
+    if viewer.admin:
+        parts += *await _health(desk, person), Divider()
+    if viewer.teams:
+        own_teams = dataclasses.replace(viewer, admin=False)
+        parts += *await queue.listing(desk, own_teams, claim="claim"), Divider()
+    parts += await sessions.own_requests(desk, words, person)
+    footer = words("home_footer", when=Moment(desk.clock()))
+    return Content((*parts, Line(_invitation(desk, words, platform)), Aside(footer)))
+
+
+def _invitation(desk: Desk, words: Words, platform: str) -> Text:
+    channels = desk.ids_on(platform, desk.config.help_channels)
+    if not channels:
+        return words("how_to_ask")
+    return words("home_ask", channels=joined(", ", map(Channel, channels)))
+
+
+async def _health(desk: Desk, person: str) -> list[Part]:
+    words, now = desk.words, desk.clock()
+    recent = Event.kind.in_(_TROUBLES), Event.at > now - datetime.timedelta(days=1)
+    unfinished = select(func.count()).where(text("sessions.status <> 'closed'"))
+    async with desk.reading() as db:
+        with_agents = await db.scalar(unfinished.where(Session.status == Status.OPEN))
+        backlog = await figures.backlog(db, now)
+        gauges = await queries.gauges(db, person, now)
+        incidents = await queries.open_incidents(db)
+        troubles = await db.execute(
+            select(Event.kind, func.count()).where(*recent).group_by(Event.kind)
+        )
+    cap = desk.config.limits.daily_spend_usd
+    mode = "no_model" if not desk.claude else "model" if gauges.spent_today < cap else "capped"
+    spent = {"spent": Unit.DOLLARS.show(gauges.spent_today), "cap": Unit.DOLLARS.show(cap)}
+    state = layout.facts(
+        words,
+        with_agents=(f"{with_agents:,}",),
+        with_staff=words("digest_counts", **backlog._asdict()),
+        answers=words(f"health_{mode}"),
+        spent=words("health_spent", **spent),
+    )
+    warnings = [words(f"health_{kind}", count=count) for kind, count in troubles]
+    warnings += (words("health_incident", title=layout.clipped(i.title, 100)) for i in incidents)
+    if paused := [a.config.name for a in desk.registry.agents.values() if a.id in gauges.paused]:
+        warnings.append(words("health_paused", agents=", ".join(paused)))
+    if desk.expertise.skipped:
+        warnings.append(words("health_skipped", count=len(desk.expertise.skipped)))
+    if backlog.late:
+        warnings.insert(0, words("health_late", count=backlog.late))
+    names = "sessions", "queue", "agents", "stats"
+    return [
+        Heading(words.plain("health_title")),
+        Line(joined("\n", warnings or [words("health_well")])),
+        state,
+        Aside((str(desk.expertise.progress),)),
+        Buttons(tuple(layout.button(words, name, name) for name in names)),
+    ]
