@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.commands import evaluate, folders, serve, trial
+from bot.commands import evaluate, folders, report, serve, trial
 
 app = typer.Typer(
     help="Deskhand, a self-hosted support desk.",
@@ -18,3 +18,4 @@ app.command("eval", rich_help_panel="Make a desk")(evaluate.evaluate)
 app.command(rich_help_panel="Run it")(serve.serve)
 app.command(rich_help_panel="Run it")(serve.worker)
 app.command(rich_help_panel="Run it")(serve.migrate)
+app.command(rich_help_panel="Run it")(report.report)

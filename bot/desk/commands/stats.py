@@ -11,7 +11,7 @@ from bot.desk.commands import arguments, layout
 from bot.desk.commands.viewers import Asked
 from bot.desk.content import Aside, Content, Heading, Text
 from bot.desk.desk import Desk, Refused
-from bot.desk.reports import periods
+from bot.desk.reports import MOST_DAYS, periods
 from bot.desk.reports.units import Unit, share
 from bot.store import figures
 from bot.store.figures import Period, Times
@@ -75,6 +75,6 @@ def _days(desk: Desk, typed: str) -> int:
     if not typed:
         return USUAL_DAYS
     found = re.fullmatch(r"(\d{1,4}) ?(?:d|days?)?", arguments.bare(typed))
-    if found is None or not 1 <= int(found[1]) <= periods.MOST_DAYS:
-        raise Refused(desk.words("stats_days", most=periods.MOST_DAYS))
+    if found is None or not 1 <= int(found[1]) <= MOST_DAYS:
+        raise Refused(desk.words("stats_days", most=MOST_DAYS))
     return int(found[1])

@@ -1,1 +1,3 @@
 """The desk's figures for a period, as a page and as CSV."""
+
+MOST_DAYS = 3660

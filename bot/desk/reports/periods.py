@@ -5,8 +5,6 @@ import datetime
 from agents.config import DeskConfig, Hours
 from bot.store.figures import Period
 
-MOST_DAYS = 3660
-
 
 def last(config: DeskConfig, days: int, now: datetime.datetime) -> Period:
     now = now.astimezone((config.hours or Hours()).timezone)
