@@ -1,15 +1,18 @@
 """One agent answers one message with a model: retrieve, ask, check."""
 
+import functools
 from collections.abc import Sequence
-from typing import get_args
 
-from agents import checks, prompting, signals
-from agents.config import Tier
+from agents import checks, consulting, flagging, prompting, retrieval, signals
+from agents.budget import Budget
+from agents.consulting import Failure
 from agents.expertise import Expertise
 from agents.handoff import Packet, brief
 from agents.model import Claude
-from agents.registry import Agent
+from agents.registry import Agent, Registry
 from agents.signals import Proposal, Signal
+from agents.tools.gateway import Caller, Gateway
+from agents.tools.workbench import Workbench
 from agents.turn import Answer, Done, Escalate, Outcome, Reason, Shift, Trail, Turn
 from knowledge.articles import Passage
 
@@ -23,39 +26,63 @@ async def answer(
     turn: Turn,
     trail: Trail,
     packet: Packet | None,
+    *,
+    gateway: Gateway | None = None,
+    budget: Budget | None = None,
 ) -> Outcome | Shift:
     """Raises `ModelFailed` when the model gives no proposal at all."""
-    agent, config = trail.agent, expertise.registry.config
-    history = turn.history(agent)
-    found = await expertise.search(agent.id, turn.text, history, readers=turn.readers_of(agent))
+    agent, registry = trail.agent, expertise.registry
+    budget = budget or Budget.start(registry.config.limits, packet)
+    history, readers = turn.history(agent), turn.readers_of(agent)
+    found = await retrieval.search(expertise, agent.id, turn.text, history, readers=readers)
     passages = found.passages
     trail.restricted |= any(passage.article.audience for passage in passages)
+    trail.flagged += sum(flagging.mark_passage(passage.text).flagged for passage in passages)
+    bench = await _bench(gateway, registry, turn, trail, packet)
     tried = [said.text for said in history if said.role == "assistant" and turn.did_not_work]
-    correction = ""
-    for tier in _attempts(agent.config.tier):
-        proposal = await claude.ask(
-            prompting.prompt(expertise.registry, agent, peers, turn, packet, passages, correction),
-            signals.schema(tuple(peer.id for peer in peers)),
-            model=getattr(config.tiers, tier),
-            seconds=config.limits.model_seconds,
-            spent=lambda usage: trail.usage.append((agent.id, usage)),
-        )
-        fault = checks.fault(proposal, passages, must_differ_from=tried)
-        if fault is None:
-            return _accept(proposal, passages, turn, trail)
-        trail.failed_checks.append((agent.id, fault.name.lower()))
-        correction = f"Your last attempt was not sent. {fault.value}"
-    return Escalate(Reason.CHECKS)
+
+    def from_tools() -> set[str]:
+        reported = checks.supplied([turn.text] if turn.after_tool else [])
+        return reported | (bench.links() if bench else set())
+
+    def check(proposal: Proposal) -> Failure | None:
+        fault = checks.fault(proposal, passages, must_differ_from=tried, other_links=from_tools)
+        return Failure(fault.name.lower(), fault.value) if fault else None
+
+    with_tools = turn.after_tool or bool(bench and bench.specs)
+    result = await consulting.consult(
+        claude,
+        registry.config,
+        trail,
+        prompt=functools.partial(
+            prompting.prompt, registry, agent, peers, turn, packet, passages, with_tools=with_tools
+        ),
+        schema=signals.schema(tuple(peer.id for peer in peers)),
+        check=check,
+        budget=budget,
+        bench=bench,
+    )
+    if not isinstance(result, Proposal):
+        return result
+    return _accept(result, passages, bench.used if bench else (), turn, trail)
 
 
-def _attempts(tier: Tier) -> list[Tier]:
-    """Two tries on the agent's own tier, then one on the next."""
-    tiers: tuple[Tier, ...] = get_args(Tier)
-    return [tier, tier, *tiers[tiers.index(tier) + 1 :][:1]]
+async def _bench(
+    gateway: Gateway | None, registry: Registry, turn: Turn, trail: Trail, packet: Packet | None
+) -> Workbench | None:
+    if gateway is None:
+        return None
+    scopes = frozenset(trail.agent.config.tools)
+    if packet and packet.scopes is not None:
+        scopes = frozenset(packet.scopes)
+    if turn.after_tool:  # a result must not be able to set off another change
+        scopes &= {name for name, tool in registry.catalogue.tools.items() if tool.runs_in_turn}
+    caller = Caller(trail.agent, turn.person, turn.requester, scopes, turn.artifacts)
+    return await Workbench.open(gateway, registry, caller, trail)
 
 
 def _accept(
-    proposal: Proposal, passages: Sequence[Passage], turn: Turn, trail: Trail
+    proposal: Proposal, passages: Sequence[Passage], tools: Sequence[str], turn: Turn, trail: Trail
 ) -> Outcome | Shift:
     if proposal.signal:
         trail.signals.append((trail.agent.id, proposal.signal))
@@ -72,7 +99,7 @@ def _accept(
             return Escalate(Reason.SIGNALLED, priority)
         case Signal.FAILED:
             return Escalate(Reason.FAILED, priority)
-    return Answer(proposal.reply, cited, proposal.asking)
+    return Answer(proposal.reply, cited, proposal.asking, tools)
 
 
 def _remember(proposal: Proposal, turn: Turn, agent: Agent) -> None:

@@ -3,7 +3,7 @@
 import difflib
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
 
 from markdown_it import MarkdownIt
@@ -17,6 +17,7 @@ _ADDRESS = re.compile(r"(?:\b[a-z][a-z0-9+.-]{0,20}://|\bmailto:|\bwww\.)[^\s<>(
 _BARE_ADDRESS = re.compile(
     r"(?<![\w.@/-])(?:[a-z0-9-]+\.)+[a-z]{2,}[/?][^\s<>()\[\]`\"|*]*\w", re.I
 )
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w.-]+\w")
 
 
 class Fault(Enum):
@@ -31,7 +32,11 @@ class Fault(Enum):
 
 
 def fault(
-    proposal: Proposal, passages: Sequence[Passage], *, must_differ_from: Iterable[str] = ()
+    proposal: Proposal,
+    passages: Sequence[Passage],
+    *,
+    must_differ_from: Iterable[str] = (),
+    other_links: Callable[[], set[str]] = set,
 ) -> Fault | None:
     match proposal.signal:
         case Signal.TOPIC_SHIFT:
@@ -44,7 +49,7 @@ def fault(
             return Fault.EMPTY
     if any(not 1 <= number <= len(passages) for number in proposal.cited):
         return Fault.CITATION
-    if (used := links(proposal.reply)) and not used <= _supplied_links(passages):
+    if (used := links(proposal.reply)) and not used <= _cited_links(passages) | other_links():
         return Fault.LINK
     if any(_alike(proposal.reply, earlier) for earlier in must_differ_from):
         return Fault.REPEAT
@@ -65,9 +70,13 @@ def _canonical(address: str) -> str:
     return re.sub(r"^(https?://|mailto:)", "", address, flags=re.I)
 
 
-def _supplied_links(passages: Sequence[Passage]) -> set[str]:
-    texts = [f"{passage.article.url or ''}\n\n{passage.text}" for passage in passages]
-    addresses = {address for text in texts for address in re.findall(r"[\w.+-]+@[\w.-]+\w", text)}
+def _cited_links(passages: Sequence[Passage]) -> set[str]:
+    return supplied([f"{passage.article.url or ''}\n\n{passage.text}" for passage in passages])
+
+
+def supplied(texts: Sequence[str]) -> set[str]:
+    """The links and email addresses that a reply may copy from these texts."""
+    addresses = {address for text in texts for address in _EMAIL.findall(text)}
     return addresses.union(*map(links, texts))
 
 

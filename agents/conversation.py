@@ -3,14 +3,16 @@
 Nothing here changes anything outside the turn's own blackboard and trail, so it can run again.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from agents import answering, quoting
+from agents import answering, quoting, tracing
+from agents.budget import Budget
 from agents.expertise import Expertise
 from agents.handoff import Handoff, Packet, Why, brief
 from agents.model import Claude, ModelFailed
 from agents.registry import ORCHESTRATOR, Agent
-from agents.turn import Choice, Escalate, Outcome, Reason, Shift, Trail, Turn
+from agents.tools.gateway import Gateway
+from agents.turn import Answer, Choice, Escalate, Outcome, Reason, Shift, Trail, Turn
 
 # The model is up but will not give a usable reply, so a quotation would only hide the problem.
 _NEEDS_A_PERSON = frozenset({"refusal", "invalid_output"})
@@ -22,6 +24,11 @@ class Conversation:
     claude: Claude | None
     turn: Turn
     trail: Trail
+    gateway: Gateway | None = None
+    budget: Budget = field(init=False)  # for this message, however many agents see it
+
+    def __post_init__(self) -> None:
+        self.budget = Budget.start(self.expertise.registry.config.limits)
 
     async def run(self) -> Outcome:
         await self.route()
@@ -29,7 +36,9 @@ class Conversation:
         for _ in range(self.expertise.registry.config.limits.hops + 1):
             agent = self.trail.agent
             visited.add(agent.id)
-            step = await self._step()
+            with tracing.operation("invoke_agent", agent.id, agent.id) as span:
+                step = await self._step()
+                span.set_attribute("desk.outcome", type(step).__name__.lower())
             if not isinstance(step, Shift):
                 return step
             if agent.config.private and self.turn.private_to and step.to != self.turn.private_to:
@@ -46,6 +55,9 @@ class Conversation:
     async def route(self) -> None:
         """The routing that needs no model: the privacy screen, then the classifier."""
         turn, active = self.turn, self.trail.agent
+        if turn.after_tool:
+            self._arrive(active)
+            return
         if not active.is_open_to(turn.requester):
             self.hand_over(ORCHESTRATOR, Why.UNAVAILABLE)
         if turn.private_to:
@@ -64,7 +76,16 @@ class Conversation:
             objective = ""
         if source.id != ORCHESTRATOR:
             board.note(source, "status", "handed over")
-        packet = Packet(objective=objective or brief(self.turn.text), facts=board.facts(to))
+        about = {tracing.AGENT: to, "desk.handoff.source": source.id, "desk.handoff.why": why.value}
+        with tracing.span(f"handoff {to}", about):
+            packet = Packet(
+                objective=objective or brief(self.turn.text),
+                facts=board.facts(to),
+                tokens=max(0, self.budget.tokens),
+                seconds=round(self.budget.seconds, 1),
+                traceparent=tracing.traceparent(),
+                scopes=target.config.tools,
+            )
         private = source.config.private or target.config.private
         self.trail.handoffs.append(Handoff(source.id, to, why, packet, private))
         self._arrive(target)
@@ -75,7 +96,7 @@ class Conversation:
         self.trail.restricted |= bool(agent.config.audience)
 
     def _peers(self) -> list[Agent]:
-        agents = self.expertise.registry.agents.values()
+        agents = () if self.turn.after_tool else self.expertise.registry.agents.values()
         return [
             agent
             for agent in agents
@@ -86,13 +107,14 @@ class Conversation:
         turn, trail = self.turn, self.trail
         if not trail.agent.is_open_to(turn.requester):
             return Escalate(Reason.NO_OWNER)
-        if trail.agent.id in turn.paused:
+        if trail.agent.id in turn.paused | turn.unhealthy:
             return Escalate(Reason.PAUSED)
         if self.claude and not trail.model_failure:
             packet = trail.handoffs[-1].packet if trail.handoffs else None
             try:
                 return await answering.answer(
-                    self.claude, self.expertise, self._peers(), turn, trail, packet
+                    self.claude, self.expertise, self._peers(), turn, trail, packet,
+                    gateway=self.gateway, budget=self.budget,
                 )
             except ModelFailed as failure:
                 if failure.code == "rejected" and turn.attachments:
@@ -101,4 +123,6 @@ class Conversation:
                 trail.model_failure = failure.code
                 if failure.code in _NEEDS_A_PERSON:
                     return Escalate(Reason.FAILED)
+        if turn.after_tool:
+            return Answer(turn.text, ())
         return await quoting.quote(self.expertise, self._peers(), turn, trail)

@@ -25,6 +25,13 @@ class Why(StrEnum):
 class Packet(BaseModel, frozen=True):
     objective: str
     facts: dict[str, str] = {}
+    checks: tuple[str, ...] = ()  # what the result must satisfy to be accepted
+    constraints: tuple[str, ...] = ()
+    artifacts: tuple[str, ...] = ()  # ids
+    tokens: int | None = None  # the budget; None for the desk's limit
+    seconds: float | None = None  # the deadline, from when work starts; None for the desk's limit
+    traceparent: str | None = None
+    scopes: tuple[str, ...] | None = None  # the tools delegated; None for all of the agent's
 
 
 @dataclass(frozen=True, slots=True)

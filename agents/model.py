@@ -14,7 +14,9 @@ import anthropic
 from anthropic.types import Message
 from pydantic import BaseModel
 
+from agents import providers, tracing
 from agents.config import PricedModel
+from agents.providers import Bedrock, Vertex
 from agents.transcript import Attachment, Said
 
 MEDIA_TYPES = frozenset({"application/pdf", "image/gif", "image/jpeg", "image/png", "image/webp"})
@@ -22,7 +24,6 @@ MEDIA_TYPES = frozenset({"application/pdf", "image/gif", "image/jpeg", "image/pn
 MAX_ATTACHMENT_BYTES = 5 * 1024 * 1024
 MAX_ATTACHMENTS = 4
 
-API_URL = "https://api.anthropic.com"
 MAX_OUTPUT_TOKENS = 8192  # thinking counts against it
 CACHE_WRITE_PREMIUM = 1.25
 ATTEMPTS = 2  # at a reply that fits the schema; the SDK retries faults of transport by itself
@@ -44,6 +45,41 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: Json
+
+
+@dataclass(frozen=True)
+class ToolRequest:
+    id: str
+    name: str  # as the model wrote it
+    arguments: Json
+
+
+@dataclass(frozen=True)
+class ToolReply:
+    id: str
+    text: str
+    ok: bool
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The model wants these calls made before it replies."""
+
+    requests: Sequence[ToolRequest]
+    turns: Sequence[Json]  # what it said, which must go back untouched
+
+
+@dataclass(frozen=True)
+class Round:
+    wanted: Wanted
+    replies: Sequence[ToolReply]
+
+
+@dataclass(frozen=True)
 class Prompt:
     """`system` and `history` are cached from turn to turn. What changes belongs in `latest`."""
 
@@ -51,6 +87,17 @@ class Prompt:
     history: Sequence[Said]
     latest: str
     attachments: Sequence[Attachment] = ()
+    tools: Sequence[Tool] = ()
+    rounds: Sequence[Round] = ()  # of tool use, since `latest`
+    final: bool = False  # the model may call no more tools
+
+    @property
+    def tokens(self) -> int:
+        """An estimate of its text, at four characters a token."""
+        texts = [self.system, self.latest, *(said.text for said in self.history)]
+        texts += [f"{tool.description}{tool.schema}" for tool in self.tools]
+        texts += [reply.text for round in self.rounds for reply in round.replies]
+        return sum(map(len, texts)) // 4
 
 
 @dataclass(frozen=True)
@@ -61,6 +108,16 @@ class Usage:
     cache_read_tokens: int
     cache_write_tokens: int
     cost_usd: float
+    tier: str = ""
+
+    @property
+    def tokens(self) -> int:
+        cached = self.cache_read_tokens + self.cache_write_tokens
+        return self.input_tokens + cached + self.output_tokens
+
+
+class _Hello(BaseModel):
+    reply: str
 
 
 class ModelFailed(Exception):
@@ -72,18 +129,14 @@ class ModelFailed(Exception):
 
 
 class Claude:
-    provider = "Anthropic"
-
-    def __init__(self, api_key: str, base_url: str | None) -> None:
+    def __init__(self, account: str | Bedrock | Vertex, base_url: str | None = None) -> None:
+        """`account` is a key for Anthropic's own API, or a cloud that serves Claude."""
         logging.getLogger("anthropic").setLevel(logging.INFO)  # its debug lines hold whole prompts
-        # Each argument shuts out an ANTHROPIC_* variable that the SDK would otherwise obey.
-        credentials: Json = {"Authorization": f"Bearer {api_key}", "X-Api-Key": anthropic.omit}
-        self._client = anthropic.AsyncAnthropic(
-            api_key=api_key,
-            base_url=base_url or API_URL,
-            default_headers=credentials,
-            open_telemetry={"traces": {"content_mode": "metadata_only"}},
-            middleware=[_stop_at_spend_limit],
+        self._provider = providers.Anthropic(account) if isinstance(account, str) else account
+        self.provider = self._provider.name
+        # The SDK's own spans would repeat ours, and know of no agent or tier.
+        self._client = self._provider.client(
+            base_url, open_telemetry=False, middleware=[_stop_at_spend_limit]
         )
 
     async def ask(
@@ -96,11 +149,54 @@ class Claude:
         spent: Callable[[Usage], None],
     ) -> T:
         """Reply within `seconds`, retries included. `spent` hears of every billed response."""
+        reply = await self.step(prompt, schema, model=model, seconds=seconds, spent=spent)
+        if isinstance(reply, Wanted):
+            raise ModelFailed("invalid_output")
+        return reply
+
+    async def step(
+        self,
+        prompt: Prompt,
+        schema: type[T],
+        *,
+        model: PricedModel,
+        seconds: float,
+        spent: Callable[[Usage], None],
+        max_tokens: int = MAX_OUTPUT_TOKENS,
+        tier: str = "",
+        agent: str = "",
+    ) -> T | Wanted:
+        """As `ask`, but the model may want the prompt's tools first."""
+        request = _request(prompt) | {"max_tokens": max_tokens}
+        given = len(request["messages"])
         async with _deadline(seconds):
-            return await self._reply(_request(prompt), schema, model, spent)
+            for _ in range(ATTEMPTS):
+                message, usage = await self._traced(request, schema, model, tier, agent)
+                spent(usage)
+                match message.stop_reason:
+                    case "end_turn":
+                        with suppress(ValueError):
+                            return _parse(message, schema)
+                    case "tool_use" if requests := _tool_requests(message):
+                        return Wanted(requests, [*request["messages"][given:], message.to_param()])
+                    case "pause_turn":
+                        request["messages"].append(message.to_param())
+                    case "refusal":
+                        raise ModelFailed("refusal")
+                    case "max_tokens" | "model_context_window_exceeded" | None:
+                        raise ModelFailed("cut_off")
+        raise ModelFailed("invalid_output")
 
     async def check(self, model: str) -> None:
-        """Raise `ModelFailed` unless this key can use this model as `ask` does. It is free."""
+        """Raise `ModelFailed` unless this key can use this model as `ask` does.
+
+        It is free on Anthropic's API. The clouds describe no models, so there it costs a few tokens.
+        """
+        if not isinstance(self._client, anthropic.AsyncAnthropic):
+            free = PricedModel(model=model, input=0, output=0, cache_read=0)
+            async with _deadline(15):
+                await self._send(_request(Prompt("", (), "Hi")) | {"max_tokens": 16}, _Hello, free)
+            return
         async with _deadline(15), _translated():
             found = await self._client.models.retrieve(model)
         if not isinstance(found, anthropic.types.ModelInfo):
@@ -114,29 +210,33 @@ class Claude:
     async def close(self) -> None:
         await self._client.close()
 
-    async def _reply(
-        self, request: Json, schema: type[T], model: PricedModel, spent: Callable[[Usage], None]
-    ) -> T:
-        for _ in range(ATTEMPTS):
+    async def _traced(
+        self, request: Json, schema: type[BaseModel], model: PricedModel, tier: str, agent: str
+    ) -> tuple[Message, Usage]:
+        about = {
+            "gen_ai.provider.name": self._provider.convention,
+            "gen_ai.request.model": model.model,
+            "desk.tier": tier,
+        }
+        with tracing.operation("chat", model.model, agent, about) as span:
             message = await self._send(request, schema, model)
-            spent(_usage(message, model))
-            match message.stop_reason:
-                case "end_turn":
-                    with suppress(ValueError):
-                        return _parse(message, schema)
-                case "pause_turn":
-                    request["messages"].append(message.to_param())
-                case "refusal":
-                    raise ModelFailed("refusal")
-                case "max_tokens" | "model_context_window_exceeded" | None:
-                    raise ModelFailed("cut_off")
-        raise ModelFailed("invalid_output")
+            usage = _usage(message, model, tier)
+            span.set_attributes(
+                {
+                    "gen_ai.response.finish_reasons": [str(message.stop_reason)],
+                    "gen_ai.usage.input_tokens": usage.tokens - usage.output_tokens,
+                    "gen_ai.usage.output_tokens": usage.output_tokens,
+                    "gen_ai.usage.cache_read.input_tokens": usage.cache_read_tokens,
+                    "gen_ai.usage.cache_creation.input_tokens": usage.cache_write_tokens,
+                    "desk.cost_usd": usage.cost_usd,
+                }
+            )
+            return message, usage
 
     async def _send(self, request: Json, schema: type[BaseModel], model: PricedModel) -> Message:
         async with _translated():
             message = await self._client.messages.create(
                 model=model.model,
-                max_tokens=MAX_OUTPUT_TOKENS,
                 output_config={
                     "effort": "low",
                     "format": {"type": "json_schema", "schema": _json_schema(schema)},
@@ -175,6 +275,10 @@ async def _translated() -> AsyncIterator[None]:
         raise ModelFailed(STATUS_CODES.get(error.status_code, "unavailable")) from None
     except (anthropic.APIError, json.JSONDecodeError):
         raise ModelFailed("unavailable") from None
+    except Exception as error:
+        if providers.is_about_credentials(error):
+            raise ModelFailed("unauthorised") from None
+        raise
 
 
 async def _stop_at_spend_limit(
@@ -206,7 +310,32 @@ def _request(prompt: Prompt) -> Json:
             messages.append({"role": role, "content": []})
         messages[-1]["content"].append(block)
     system = [_text(prompt.system) | BREAKPOINT] if prompt.system.strip() else anthropic.omit
-    return {"system": system, "messages": messages}
+    for round in prompt.rounds:
+        results = [_tool_result(reply) for reply in round.replies]
+        messages += [*round.wanted.turns, {"role": "user", "content": results}]
+    if prompt.rounds:
+        messages[-1]["content"][-1].update(BREAKPOINT)
+    request: Json = {"system": system, "messages": messages}
+    if prompt.tools:
+        request["tools"] = [_tool(tool) for tool in prompt.tools]
+        if prompt.final:  # the tools stay, since the thinking so far is signed over them
+            request["tool_choice"] = {"type": "none"}
+    return request
+
+
+def _tool(tool: Tool) -> Json:
+    """Not strict: that allows few tools and few keywords, and the gateway validates anyway."""
+    schema = {k: v for k, v in tool.schema.items() if k not in ("anyOf", "oneOf", "allOf")}
+    return {"name": tool.name, "description": tool.description, "input_schema": schema}
+
+
+def _tool_result(reply: ToolReply) -> Json:
+    block = {"type": "tool_result", "tool_use_id": reply.id, "content": reply.text}
+    return block | {"is_error": not reply.ok}
+
+
+def _tool_requests(message: Message) -> list[ToolRequest]:
+    return [ToolRequest(b.id, b.name, b.input) for b in message.content if b.type == "tool_use"]
 
 
 def _attached(attachments: Sequence[Attachment]) -> Iterator[Json]:
@@ -256,7 +385,7 @@ def _recased(value: Any, node: Json, definitions: Json) -> Any:
     return value
 
 
-def _usage(message: Message, model: PricedModel) -> Usage:
+def _usage(message: Message, model: PricedModel, tier: str) -> Usage:
     used = message.usage
     read, written = used.cache_read_input_tokens or 0, used.cache_creation_input_tokens or 0
     microdollars = (
@@ -265,5 +394,5 @@ def _usage(message: Message, model: PricedModel) -> Usage:
         + used.output_tokens * model.output
     )
     return Usage(
-        model.model, used.input_tokens, used.output_tokens, read, written, microdollars / 1e6
+        model.model, used.input_tokens, used.output_tokens, read, written, microdollars / 1e6, tier
     )

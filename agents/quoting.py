@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 
+from agents import retrieval
 from agents.expertise import Expertise
 from agents.registry import ORCHESTRATOR, Agent
 from agents.turn import Choice, Escalate, NoAnswer, Outcome, Quotation, Reason, Shift, Trail, Turn
@@ -51,7 +52,7 @@ async def _front_desk(
 
 async def _best(expertise: Expertise, turn: Turn, agent: Agent) -> Passage | None:
     readers = turn.readers_of(agent)
-    found = await expertise.search(agent.id, turn.text, turn.history(agent), readers=readers)
+    found = await retrieval.search(expertise, agent.id, turn.text, turn.history(agent), readers=readers)
     return found.passages[0] if found.answers else None
 
 
@@ -60,7 +61,7 @@ async def _next_step(expertise: Expertise, turn: Turn, trail: Trail) -> Outcome:
     agent = trail.agent
     history = turn.history(agent)
     asked = " ".join([*(said.text for said in history if said.role == "user"), turn.text][-3:])
-    found = await expertise.search(agent.id, asked, readers=turn.readers_of(agent), limit=3)
+    found = await retrieval.search(expertise, agent.id, asked, readers=turn.readers_of(agent), limit=3)
     articles = {passage.article for passage in found.passages if key(passage) in turn.quoted}
     for passage in found.passages:
         if passage.article in articles and key(passage) not in turn.quoted:

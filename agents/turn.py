@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from agents import artifacts
+from agents.artifacts import Artifact, Loader
 from agents.blackboard import Blackboard
 from agents.config import Priority
 from agents.handoff import Handoff
 from agents.model import Usage
 from agents.registry import Agent
 from agents.signals import Signal
+from agents.tools.calls import Call, ToolUse
 from agents.transcript import Attachment, Said
 from knowledge.articles import Passage
 
@@ -29,6 +32,10 @@ class Turn:
     did_not_work: bool = False
     quoted: frozenset[str] = frozenset()  # keys of the passages behind earlier replies
     paused: frozenset[str] = frozenset()
+    unhealthy: frozenset[str] = frozenset()  # agents that faults have taken out of service
+    person: str = ""  # the requester's id, for whom tools act
+    artifacts: Loader = artifacts.none
+    after_tool: bool = False  # `text` is the result of an approved call, not the requester's
 
     @property
     def unread(self) -> list[str]:
@@ -59,6 +66,8 @@ class Reason(StrEnum):
     URGENT = "urgent"
     CRASHED = "crashed"
     STEPPED_IN = "stepped_in"
+    OVER_BUDGET = "over_budget"
+    OUT_OF_TIME = "out_of_time"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +75,7 @@ class Answer:
     text: str
     cited: Sequence[Passage]
     asking: bool = False
+    tools: Sequence[str] = ()  # those whose results it drew on
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +108,13 @@ class Escalate:
 
 
 @dataclass(frozen=True, slots=True)
+class Propose:
+    """A call that may not run inside a turn. It is committed first, and run by its own job."""
+
+    call: Call
+
+
+@dataclass(frozen=True, slots=True)
 class Shift:
     """Another agent should answer this message. Never the end of a turn."""
 
@@ -105,7 +122,7 @@ class Shift:
     objective: str = ""
 
 
-Outcome = Answer | Quotation | NoAnswer | Choice | Done | Escalate
+Outcome = Answer | Quotation | NoAnswer | Choice | Done | Escalate | Propose
 
 
 @dataclass(slots=True)
@@ -117,6 +134,9 @@ class Trail:
     signals: list[tuple[str, Signal]] = field(default_factory=list)
     usage: list[tuple[str, Usage]] = field(default_factory=list)
     failed_checks: list[tuple[str, str]] = field(default_factory=list)
+    tool_calls: list[ToolUse] = field(default_factory=list)
+    artifacts: list[Artifact] = field(default_factory=list)
+    flagged: int = 0  # sentences in passages and results that read like instructions
     model_failure: str | None = None
     discreet: bool = False  # the reply belongs in a direct message
     restricted: bool = False  # an agent drew on something that not everyone may read
