@@ -1,20 +1,30 @@
 """The keys of `desk.yml` and `agent.yml`, with their defaults."""
 
 import datetime
+import re
 from enum import StrEnum
 from typing import Annotated, Any, Literal, get_origin
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
-from agents.values import Day, Icon, Ids, Region, Time, Url, Weekdays, Zone
+from agents.values import BadValue, Day, Icon, Ids, Region, Time, Url, Weekdays, Zone
 
 Tier = Literal["small", "medium", "large"]
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Words = Annotated[str, Field(min_length=1)]
 
 # Left empty, these would open to everyone what their author set out to close.
-_NEVER_EMPTY = ("audience", "private")
+_NEVER_EMPTY = ("audience", "private", "approver", "identity")
+_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
 
 
 class Priority(StrEnum):
@@ -100,6 +110,8 @@ class Limits(Config):
     daily_spend_usd: PositiveFloat = 50
     model_seconds: PositiveFloat = 45
     hops: PositiveInt = 3
+    tokens: PositiveInt = 400_000  # for one message, over every agent, retry and tool round
+    seconds: PositiveFloat = 180  # likewise
     plan_tokens: PositiveInt = 300_000
     plan_seconds: PositiveInt = 300
 
@@ -161,6 +173,24 @@ class AgentConfig(AgentKeys):
     own_worker: bool = False  # it runs only in `desk worker --agent`
     draft: bool = False  # staff send, edit or discard each reply
     audience: Ids = ()
+    skills: tuple[Words, ...] = ()
+    input_limit: PositiveInt = 100_000  # tokens in one call
+    tools: tuple[Words, ...] = ()
+    # From the name that its tools know, to the environment variable that holds the value.
+    credentials: dict[str, str] = Field(default_factory=dict)
+
+    @field_validator("credentials", mode="before")
+    @classmethod
+    def _variables(cls, given: Any) -> dict[str, str]:
+        names = re.findall(r"[^\s,]+", given) if isinstance(given, str) else given
+        if isinstance(names, list | tuple):
+            names = {str(name): name for name in names}
+        words = [*names, *names.values()] if isinstance(names, dict) else [names]
+        if not all(_VARIABLE.fullmatch(str(word)) for word in words):
+            # It may be the secret itself, so it is not repeated.
+            fix = "Name environment variables in capitals, such as HR_TOKEN, never their values"
+            raise BadValue("this is not the name of an environment variable", fix)
+        return dict(names)
 
 
 class DeskConfig(AgentKeys):

@@ -96,7 +96,7 @@ class Conversation:
         self.trail.restricted |= bool(agent.config.audience)
 
     def _peers(self) -> list[Agent]:
-        agents = () if self.turn.after_tool else self.expertise.registry.agents.values()
+        agents = () if self.turn.after_tool else self.expertise.registry.front
         return [
             agent
             for agent in agents
@@ -113,8 +113,14 @@ class Conversation:
             packet = trail.handoffs[-1].packet if trail.handoffs else None
             try:
                 return await answering.answer(
-                    self.claude, self.expertise, self._peers(), turn, trail, packet,
-                    gateway=self.gateway, budget=self.budget,
+                    self.claude,
+                    self.expertise,
+                    self._peers(),
+                    turn,
+                    trail,
+                    packet,
+                    gateway=self.gateway,
+                    budget=self.budget,
                 )
             except ModelFailed as failure:
                 if failure.code == "rejected" and turn.attachments:

@@ -10,6 +10,8 @@ from agents import rules, validation, yamlfile
 from agents.config import AgentConfig, AgentKeys, DeskConfig
 from agents.mistakes import InvalidDesk, Mistake
 from agents.registry import ORCHESTRATOR, Agent, Registry
+from agents.tools import reading
+from agents.tools.catalogue import Catalogue
 from knowledge import files
 from knowledge.articles import Folder
 
@@ -17,7 +19,7 @@ __all__ = ["GENERAL", "WORDING", "InvalidDesk", "Mistake", "fingerprint", "load"
 
 GENERAL = "general"
 WORDING = "wording"
-_RESERVED = (GENERAL, WORDING, ORCHESTRATOR)
+_RESERVED = (GENERAL, WORDING, reading.FOLDER, ORCHESTRATOR)
 # Stands in for a broken desk.yml, so that the specialists can still be checked.
 _NO_DESK = DeskConfig(name="?", escalation_channel="?")
 
@@ -52,13 +54,14 @@ def load(path: Path) -> Registry:
     if not mistakes:  # or else a broken file may be the one that names a folder in `documents`
         mistakes += _unclaimed([f for f, file in found.items() if not file], [*agents.values()])
     mistakes += rules.check(desk, agents, [f.name for f, file in found.items() if file])
+    catalogue = _catalogue(root, agents, mistakes)
     if mistakes:
         raise InvalidDesk(mistakes)
-    return Registry(root, desk, {agent.id: agent for agent in agents.values()})
+    return Registry(root, desk, {agent.id: agent for agent in agents.values()}, catalogue)
 
 
 def fingerprint(path: Path) -> Hashable:
-    """Changes when a file of settings or wording, or a sub-folder, changes, appears or goes."""
+    """Changes when a file of settings, tools or wording, or a folder, changes, appears or goes."""
     marks: list[Hashable] = []
     with contextlib.suppress(OSError):
         folders = _subfolders(path)
@@ -71,6 +74,8 @@ def fingerprint(path: Path) -> Hashable:
 
 def _settings(root: Path, folders: list[Path]) -> Iterator[Path]:
     yield from _spellings(root, "desk")
+    yield from _spellings(root, "tools")
+    yield from reading.sources(root)
     for folder in folders:
         yield from _spellings(folder, ".+" if folder.name == WORDING else "agent")
 
@@ -106,6 +111,20 @@ def _read(
     except InvalidDesk as error:
         mistakes += error.mistakes
         return None
+
+
+def _catalogue(root: Path, agents: dict[Path, Agent], mistakes: list[Mistake]) -> Catalogue:
+    catalogue = Catalogue()
+    if file := _find(root, "tools", mistakes):
+        try:
+            catalogue = reading.read(file)
+        except InvalidDesk as error:
+            mistakes += error.mistakes
+            return catalogue
+        mistakes += reading.check_articles(catalogue, file, [*agents.values()])
+    for agent_file, agent in agents.items():
+        mistakes += reading.check(catalogue, agent_file, agent)
+    return catalogue
 
 
 def _orchestrator(desk: DeskConfig, general: Path) -> Agent:
@@ -153,7 +172,7 @@ def _readable(agent_id: str) -> str:
 def _unclaimed(folders: list[Path], agents: list[Agent]) -> Iterator[Mistake]:
     in_use = [folder.path for agent in agents for folder in agent.folders]
     for folder in folders:
-        if folder.name.lower() in (GENERAL, WORDING):
+        if folder.name.lower() in (GENERAL, WORDING, reading.FOLDER):
             continue
         if any(rules.overlap(folder, used) for used in in_use):
             continue

@@ -7,7 +7,7 @@ import json
 import logging
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from typing import Any, TypeVar
 
 import anthropic
@@ -70,7 +70,7 @@ class Wanted:
     """The model wants these calls made before it replies."""
 
     requests: Sequence[ToolRequest]
-    turns: Sequence[Json]  # what it said, which must go back untouched
+    turns: Sequence[Any]  # what it said, which must go back untouched
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,10 @@ class Usage:
     cache_read_tokens: int
     cache_write_tokens: int
     cost_usd: float
-    tier: str = ""
+    tier: InitVar[str] = ""  # not a field, since the fields are stored as they are
+
+    def __post_init__(self, tier: str) -> None:
+        object.__setattr__(self, "tier", tier)
 
     @property
     def tokens(self) -> int:
@@ -167,7 +170,7 @@ class Claude:
         agent: str = "",
     ) -> T | Wanted:
         """As `ask`, but the model may want the prompt's tools first."""
-        request = _request(prompt) | {"max_tokens": max_tokens}
+        request: Json = _request(prompt) | {"max_tokens": max_tokens}
         given = len(request["messages"])
         async with _deadline(seconds):
             for _ in range(ATTEMPTS):
@@ -190,7 +193,7 @@ class Claude:
     async def check(self, model: str) -> None:
         """Raise `ModelFailed` unless this key can use this model as `ask` does.
 
-        It is free on Anthropic's API. The clouds describe no models, so there it costs a few tokens.
+        It is free at Anthropic. The clouds describe no models, so there it costs a few tokens.
         """
         if not isinstance(self._client, anthropic.AsyncAnthropic):
             free = PricedModel(model=model, input=0, output=0, cache_read=0)

@@ -52,7 +52,9 @@ async def _front_desk(
 
 async def _best(expertise: Expertise, turn: Turn, agent: Agent) -> Passage | None:
     readers = turn.readers_of(agent)
-    found = await retrieval.search(expertise, agent.id, turn.text, turn.history(agent), readers=readers)
+    found = await retrieval.search(
+        expertise, agent.id, turn.text, turn.history(agent), readers=readers
+    )
     return found.passages[0] if found.answers else None
 
 
@@ -61,7 +63,9 @@ async def _next_step(expertise: Expertise, turn: Turn, trail: Trail) -> Outcome:
     agent = trail.agent
     history = turn.history(agent)
     asked = " ".join([*(said.text for said in history if said.role == "user"), turn.text][-3:])
-    found = await retrieval.search(expertise, agent.id, asked, readers=turn.readers_of(agent), limit=3)
+    found = await retrieval.search(
+        expertise, agent.id, asked, readers=turn.readers_of(agent), limit=3
+    )
     articles = {passage.article for passage in found.passages if key(passage) in turn.quoted}
     for passage in found.passages:
         if passage.article in articles and key(passage) not in turn.quoted:

@@ -1,10 +1,11 @@
 """The agents of one desk, as its folder describes them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from agents.config import AgentConfig, DeskConfig
+from agents.tools.catalogue import Catalogue
 from knowledge.articles import Folder
 
 ORCHESTRATOR = "orchestrator"
@@ -33,6 +34,7 @@ class Registry:
     path: Path
     config: DeskConfig
     agents: Mapping[str, Agent]  # the orchestrator first, then the specialists by id
+    catalogue: Catalogue = field(default_factory=Catalogue)
 
     @property
     def orchestrator(self) -> Agent:
@@ -46,3 +48,8 @@ class Registry:
     def front(self) -> list[Agent]:
         """The orchestrator and the specialists, without the agents that only do tasks."""
         return [agent for agent in self.agents.values() if agent.config.takes_requests]
+
+    def actions(self, agent: Agent, article: str) -> dict[str, str]:
+        """The label of each of the agent's tools that has a button on this article, by tool."""
+        tools = {name: self.catalogue.tools[name] for name in agent.config.tools}
+        return {name: t.label for name, t in tools.items() if t.article == article and t.label}

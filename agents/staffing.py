@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 
 from agents.config import PricedModel
-from agents.registry import Agent, Registry
+from agents.registry import ORCHESTRATOR, Agent, Registry
 
 # A nominal task, by which agents are compared.
 INPUT_TOKENS = 4000
@@ -16,7 +16,7 @@ class NoSuchAgent(Exception):
 
 def skills(registry: Registry, readers: frozenset[str]) -> list[str]:
     """What a planner may ask for on behalf of these readers."""
-    agents = [agent for agent in registry.specialists if agent.is_open_to(readers)]
+    agents = [agent for agent in _workers(registry) if agent.is_open_to(readers)]
     return sorted({skill for agent in agents for skill in _skills(agent)})
 
 
@@ -56,11 +56,15 @@ def choose(
             "is in service. Use another skill, or give the task to a person",
         ),
     ]
-    able = registry.specialists
+    able = _workers(registry)
     for meets, otherwise in needs:
         if not (able := list(filter(meets, able))):
             raise NoSuchAgent(f"No agent with the skill `{skill}` {otherwise}.")
     return min(able, key=lambda agent: estimate(registry, agent, tokens or INPUT_TOKENS))
+
+
+def _workers(registry: Registry) -> list[Agent]:
+    return [agent for agent in registry.agents.values() if agent.id != ORCHESTRATOR]
 
 
 def _skills(agent: Agent) -> set[str]:

@@ -9,6 +9,7 @@ import types
 from collections.abc import Mapping
 from concurrent.futures import Executor
 from pathlib import Path
+from typing import Any
 
 import pydantic
 import pydantic_core
@@ -34,8 +35,8 @@ def load(file: Path) -> types.ModuleType:
 
 
 def describe(module: types.ModuleType, name: str) -> Function:
-    function = getattr(module, name, None)
-    if not inspect.isfunction(function):
+    function: Any = getattr(module, name, None)
+    if not callable(function) or inspect.isclass(function):
         raise BadValue(f"there is no function `{name}` in that file", "Name one that it defines")
     parameters = inspect.signature(function).parameters
     for each in parameters.values():

@@ -35,7 +35,11 @@ class _Link:
         self._users = 0
         self._retired = False
         self.task = asyncio.create_task(self._hold(opening), context=contextvars.Context())
-        self.task.add_done_callback(lambda _: self._client.done() or self._client.set_result(None))
+        self.task.add_done_callback(self._ended)
+
+    def _ended(self, _: object) -> None:
+        if not self._client.done():
+            self._client.set_result(None)
 
     async def _hold(self, opening: contextlib.AbstractAsyncContextManager[mcp.Client]) -> None:
         try:
@@ -159,7 +163,7 @@ class Server:
                     cwd=self._folder,
                 )
                 # What a server prints may quote a request, and the desk's log holds no such text.
-                nowhere = stack.enter_context(Path(os.devnull).open("w"))  # noqa: ASYNC230
+                nowhere = stack.enter_context(Path(os.devnull).open("w"))  # noqa: ASYNC230, SIM115
                 transport = stdio_client(process, errlog=nowhere)
                 client = mcp.Client(transport, cache=None, validate_tool_results=False)
             yield await stack.enter_async_context(client)

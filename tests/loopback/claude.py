@@ -6,7 +6,7 @@
 A reply is a dict, sent as JSON, or one of the faults below. Each HTTP attempt takes one, and the
 SDK makes three attempts at an error that it can retry. A dict that breaks the request's schema,
 or a request with no reply to give, is a mistake in the test and is raised when the block ends.
-Replies are not streamed, and none calls a tool.
+A `Use`, or a list of them, calls tools, listed or not. Replies are not streamed.
 """
 
 import asyncio
@@ -50,6 +50,13 @@ class CutOff(Stop):
     text: str = '{"reply": "First, open the'
 
 
+class Use:
+    """A call to a tool."""
+
+    def __init__(self, name, /, **arguments):
+        self.name, self.arguments = name, arguments
+
+
 @dataclass(frozen=True)
 class Error:
     status: int
@@ -79,6 +86,7 @@ class Page:
 class Request:
     body: dict
     headers: dict
+    path: str = ""
     usage: rules.Usage | None = None  # set once a reply is billed
 
     @property
@@ -92,6 +100,16 @@ class Request:
     @property
     def schema(self):
         return rules.schema_of(self.body)
+
+    @property
+    def tools(self):
+        return {tool["name"]: tool for tool in self.body.get("tools", [])}
+
+    @property
+    def results(self):
+        """The tool results that the last turn holds."""
+        blocks = rules.blocks_of(self.messages[-1]["content"])
+        return [block for block in blocks if block["type"] == "tool_result"]
 
     @property
     def system(self):
@@ -129,6 +147,9 @@ class LoopbackClaude:
     async def __aenter__(self):
         app = web.Application(client_max_size=rules.MAX_REQUEST_BYTES, middlewares=[self._guard])
         app.router.add_post("/v1/messages", self._messages)
+        app.router.add_post("/model/{model}/invoke", self._messages)  # Bedrock
+        vertex = "/projects/{project}/locations/{region}/publishers/anthropic/models"
+        app.router.add_post(vertex + "/{model}:rawPredict", self._messages)
         app.router.add_get("/v1/models/{model}", self._model)
         self._runner = web.AppRunner(
             app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01
@@ -177,7 +198,10 @@ class LoopbackClaude:
         )
 
     async def _messages(self, http):
-        request = Request(await http.json(), http.headers)
+        request = Request(await http.json(), http.headers, http.path)
+        if model := http.match_info.get("model"):  # the clouds take it in the path
+            rules.require(request.body.pop("anthropic_version", None), "anthropic_version")
+            request.body["model"] = model.rpartition("anthropic.")[2]
         rules.check(request.body, self._paused)
         assert not request.body.get("stream"), "LoopbackClaude does not stream"
         self.requests.append(request)
@@ -191,6 +215,12 @@ class LoopbackClaude:
                 return web.Response()
             case Page(text, content_type):
                 return web.Response(text=text, content_type=content_type)
+            case Use() | [*_]:
+                forbidden = request.body.get("tool_choice") == {"type": "none"}
+                assert request.tools, "The request offers no tools"
+                assert not forbidden, "The request allows no more calls"
+                uses = reply if isinstance(reply, list) else [reply]
+                return await self._message(request, Stop("tool_use"), uses)
             case Stop():
                 return await self._message(request, reply)
         _validator(json.dumps(request.schema or {})).validate(reply)
@@ -203,15 +233,22 @@ class LoopbackClaude:
         reply = self.respond(request)
         return await reply if inspect.isawaitable(reply) else reply
 
-    async def _message(self, request, stop):
-        written = rules.tokens(stop.text)
+    async def _message(self, request, stop, uses=()):
+        number = len(self.requests)
+        calls = [
+            {"type": "tool_use", "id": f"toolu_{number}_{n}", "name": u.name, "input": u.arguments}
+            for n, u in enumerate(uses)
+        ]
+        written = rules.tokens(stop.text) + sum(map(rules.block_tokens, calls))
         writing = written / self.tokens_per_second if self.tokens_per_second else 0
         request.usage = self._cache.bill(request.body)
         request.usage.output_tokens = written
         await asyncio.sleep(self.first_token_seconds + writing)
         # Current models think first, so the text is never the first block.
-        content = [{"type": "thinking", "thinking": "", "signature": "loopback"}]
+        signature = rules.signature(request.body, request.messages)
+        content = [{"type": "thinking", "thinking": "", "signature": signature}]
         content += [{"type": "text", "text": stop.text}] if stop.text else []
+        content += calls
         if stop.reason == "pause_turn":
             self._paused.append(content)
         return web.json_response(
@@ -235,7 +272,8 @@ def _validator(schema):
 
 
 def _text_of(content):
-    return "\n".join(block["text"] for block in rules.blocks_of(content) if "text" in block)
+    blocks = [b for b in rules.blocks_of(content) if b["type"] in ("text", "tool_result")]
+    return "\n".join(b["text"] if "text" in b else _text_of(b["content"]) for b in blocks)
 
 
 def _error(status, message, code=None, headers=None):

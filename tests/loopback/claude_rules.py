@@ -99,6 +99,8 @@ def check(body, paused):
     require(model and model.lifecycle != "retired", f"model: {body['model']}", 404)
     _check_options(body, model)
     _check_turns(body["messages"], paused)
+    _check_tools(body)
+    _check_thinking(body)
     blocks = prompt_blocks(body)
     for role, block in blocks:
         if role != "tool":
@@ -139,6 +141,38 @@ def _check_turns(messages, paused):
     require(messages[0]["role"] == "user", "the first message must use the user role")
     last = messages[-1]
     require(last["role"] != "assistant" or last["content"] in paused, "prefill is not supported")
+
+
+def signature(body, earlier):
+    """What a thinking block is signed over. Cache markers may move."""
+    blocks = prompt_blocks(body | {"messages": earlier})
+    bare = [(role, {k: v for k, v in b.items() if k != "cache_control"}) for role, b in blocks]
+    return hashlib.sha256(json.dumps(bare, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _check_thinking(body):
+    for number, message in enumerate(body["messages"]):
+        for block in blocks_of(message["content"]):
+            if block.get("type") == "thinking":
+                signed = signature(body, body["messages"][:number])
+                require(block["signature"] == signed, "what precedes a thinking block has changed")
+
+
+def _check_tools(body):
+    names = [tool["name"] for tool in body.get("tools", [])]
+    require(len(names) == len(set(names)), "tool names must be unique")
+    require(names or "tool_choice" not in body, "tool_choice needs tools")
+    for tool in body.get("tools", []):
+        require(re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool["name"]), "tools.name")
+        schema = tool["input_schema"]
+        require(schema.get("type") == "object", "input_schema.type must be object")
+        require(not schema.keys() & {"anyOf", "oneOf", "allOf"}, "input_schema: top-level union")
+    waiting = set()
+    for message in body["messages"]:
+        blocks = blocks_of(message["content"])
+        answered = {b["tool_use_id"] for b in blocks if b.get("type") == "tool_result"}
+        require(answered == waiting, "each tool_use needs a tool_result in the next message")
+        waiting = {b["id"] for b in blocks if b.get("type") == "tool_use"}
 
 
 def _check_block(role, block):
