@@ -27,6 +27,7 @@ oauth_config:
       - groups:history
       - groups:read
       - im:history
+      - im:read
       - im:write
       - reactions:write
       - usergroups:read

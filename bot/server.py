@@ -11,10 +11,10 @@ from fastapi.responses import JSONResponse
 from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
-from bot.app import App
+from bot.app import App, running
 from bot.desk.desk import Desk
 from bot.settings import Misconfigured, Settings
-from bot.slack import connection
+from bot.slack import connection, gaps
 
 Check = Callable[[], Awaitable[bool]]
 
@@ -45,16 +45,21 @@ async def serving(
         if work:
             await stack.enter_async_context(app.working())
             checks["worker"] = lambda: _is_working(desk)
+        watch = gaps.Watch(desk)
+        if listen:
+            await watch.begin()
         if listen and settings.slack_app_token:
             token = settings.required("slack_app_token")
-            handler = await stack.enter_async_context(connection.socket(desk, slack, token))
-            checks["slack"] = handler.client.is_connected
+            connecting = connection.socket(desk, slack, watch, token)
+            checks["slack"] = await stack.enter_async_context(connecting)
         elif listen:
-            http.include_router(
-                connection.routes(desk, slack, settings.required("slack_signing_secret"))
-            )
+            secret = settings.required("slack_signing_secret")
+            http.include_router(connection.routes(desk, slack, watch, secret))
         _add_health(http, checks)
-        yield await stack.enter_async_context(_listening(http, settings))
+        url = await stack.enter_async_context(_listening(http, settings))
+        if listen:
+            await stack.enter_async_context(running(watch.keep(checks.get("slack"))))
+        yield url
 
 
 def _add_health(http: FastAPI, checks: dict[str, Check]) -> None:

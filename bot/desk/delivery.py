@@ -1,24 +1,29 @@
 """Delivery: posts leave the outbox in order, at least once, and a duplicate is then deleted."""
 
+import contextlib
 import datetime
 import logging
+import time
+from collections.abc import Iterator
 
 from sqlalchemy import ColumnElement, bindparam, func, select, text, update
-from sqlalchemy.dialects.postgresql import insert
 
 from bot.desk import content, people
 from bot.desk import work as works
 from bot.desk.content import Channel, Place, line
 from bot.desk.desk import Desk
 from bot.desk.platform import PlatformError, Throttled, Undeliverable
+from bot.store import database, holds, queue
 from bot.store.queue import Later
-from bot.store.tables import Hold, Kind, Post, Sending
+from bot.store.tables import Kind, Post, Sending
 
 log = logging.getLogger(__name__)
 
 TIDY = "tidy"
 TIDY_SECONDS = 30  # long enough for a request that timed out here to have landed there
 GIVE_UP = datetime.timedelta(hours=24)
+FAULT_SECONDS = 2
+CRASHES_BEFORE_GIVING_UP = 3
 
 _PENDING = (
     select(Post)
@@ -27,18 +32,19 @@ _PENDING = (
 )
 
 
-async def run(desk: Desk, lane: str, _attempts: int) -> None:
+async def run(desk: Desk, lane: str, crashes: int) -> None:
     async with desk.reading() as db:
         posts = (await db.scalars(_PENDING, {"lane": lane})).all()
     last_edits = {post.replaces: post for post in posts}
-    for post in posts:
+    # Nothing waits behind the refresh of a card.
+    for post in sorted(posts, key=lambda post: bool(post.replaces) and post.kind is Kind.COSMETIC):
         if post.replaces and last_edits[post.replaces] is not post:
             await _record(desk, post, state=Sending.CANCELLED, content=None)
-        elif not await _deliver(desk, post):
+        elif not await _deliver(desk, post, last_chance=crashes >= CRASHES_BEFORE_GIVING_UP):
             raise Later(0)
 
 
-async def tidy(desk: Desk, post_id: str, _attempts: int) -> None:
+async def tidy(desk: Desk, post_id: str, _crashes: int) -> None:
     """Delete every copy of a post but the one on record."""
     async with desk.reading() as db:
         post = await db.get(Post, post_id)
@@ -48,32 +54,46 @@ async def tidy(desk: Desk, post_id: str, _attempts: int) -> None:
         raise Later(TIDY_SECONDS)
     platform, place = desk.platforms[post.platform], _place(post)
     try:
-        for ref in await platform.find(post.id, place, post.at):
-            if ref != post.ref:
+        with outlasting_faults():
+            copies = await platform.find(post.id, place, post.at)
+            for ref in set(copies) - {post.ref or min(copies, default=None)}:
                 await platform.replace(post.id, place, ref, None)
                 log.info("duplicate_deleted", extra={"post": post.id})
-    except Throttled as throttled:
-        raise Later(throttled.seconds) from None
     except Undeliverable as error:
         log.warning("tidy_failed", extra={"post": post.id, "code": str(error)})
 
 
-async def _deliver(desk: Desk, post: Post) -> bool:
+@contextlib.contextmanager
+def outlasting_faults() -> Iterator[None]:
+    """A fault of the platform's that may pass postpones the job, and is no crash of the job's."""
+    try:
+        yield
+    except Throttled as throttled:
+        raise Later(throttled.seconds) from None
+    except Undeliverable:
+        raise
+    except PlatformError as error:
+        log.warning("platform_fault", extra={"code": str(error)})
+        raise Later(FAULT_SECONDS) from None
+
+
+async def _deliver(desk: Desk, post: Post, *, last_chance: bool) -> bool:
     """False if the post was not as it had been read, so that the lane must be read again."""
     try:
         place, target = await _address(desk, post)
         if not await _claim(desk, post, place):
             return False
-        ref = await _send(desk, post, place, target)
+        ref = await _earlier_copy(desk, post, place) or await _send(desk, post, place, target)
     except Throttled as throttled:
         await _hold(desk, post, throttled.seconds)
     except Undeliverable as error:
         await _give_up(desk, post, str(error))
     except PlatformError as error:
-        log.warning("post_failed", extra={"post": post.id, "code": str(error)})
-        if desk.clock() - post.at < GIVE_UP:
-            raise Later(min(2 ** min(post.attempts, 8) / 4, 60)) from None
-        await _give_up(desk, post, str(error))
+        await _failed(desk, post, str(error))
+    except Exception as error:
+        if not last_chance or isinstance(error, Later) or database.is_outage(error):
+            raise
+        await _give_up(desk, post, type(error).__name__)
     else:
         await _sent(desk, post, place, ref)
     return True
@@ -95,10 +115,10 @@ async def _address(desk: Desk, post: Post) -> tuple[Place, str | None]:
 async def _claim(desk: Desk, post: Post, place: Place) -> bool:
     """Take this attempt, unless another worker or a rate limit is ahead of it."""
     bucket, _ = desk.platforms[post.platform].limit(place, edit=bool(post.replaces))
-    held = select(Hold).where(Hold.bucket == bucket, Hold.until > func.now()).exists()
+    held = holds.on(bucket)
     free = (Post.slot <= func.now()) | (Post.slot.is_(None) & ~held)
     claimed = {"attempts": post.attempts + 1, "uncertain": True, "slot": None}
-    if await _record(desk, post, free, Post.state == Sending.PENDING, **claimed):
+    if await _take(desk, post, free, **claimed):
         post.attempts += 1
         return True
     async with desk.reading() as db:
@@ -111,6 +131,26 @@ async def _claim(desk: Desk, post: Post, place: Place) -> bool:
     return False
 
 
+async def _take(desk: Desk, post: Post, *conditions: ColumnElement[bool], **values: object) -> bool:
+    """Whether the post is still this worker's to send. A freeze outdates the answer."""
+    asked = time.monotonic()
+    taken = await _record(desk, post, Post.state == Sending.PENDING, *conditions, **values)
+    return taken and time.monotonic() - asked < queue.GRACE_SECONDS
+
+
+async def _earlier_copy(desk: Desk, post: Post, place: Place) -> str | None:
+    """The ref of an attempt that got through after all."""
+    if not post.uncertain or post.replaces or post.only_for:
+        return None
+    try:
+        found = await desk.platforms[post.platform].find(post.id, place, post.at)
+    except Throttled as throttled:  # a limit on reading, which need not hold up other posts
+        raise Later(throttled.seconds) from None
+    if not (found or await _take(desk, post, uncertain=True)):  # a claim may have come meanwhile
+        raise Later(0)
+    return found[0] if found else None
+
+
 async def _send(desk: Desk, post: Post, place: Place, target: str | None) -> str | None:
     platform = desk.platforms[post.platform]
     shown = content.STORED.validate_python(post.content) if post.content else None
@@ -121,8 +161,6 @@ async def _send(desk: Desk, post: Post, place: Place, target: str | None) -> str
     if post.only_for:
         await platform.send(post.id, place, shown, post.only_for)
         return None
-    if post.uncertain and (found := await platform.find(post.id, place, post.at)):
-        return found[0]
     return await platform.send(post.id, place, shown, None)
 
 
@@ -139,29 +177,37 @@ async def _sent(desk: Desk, post: Post, place: Place, ref: str | None) -> None:
             work.enqueue(TIDY, post.id, delay=TIDY_SECONDS if post.uncertain else 0)
 
 
+async def _failed(desk: Desk, post: Post, code: str) -> None:
+    log.warning("post_failed", extra={"post": post.id, "code": code})
+    if not (post.replaces or post.only_for or await _record(desk, post, uncertain=True)):
+        # Another worker has taken over, and cannot know that this attempt may have landed.
+        async with works.begin(desk) as work:
+            work.enqueue(TIDY, post.id, delay=TIDY_SECONDS)
+    if desk.clock() - post.at < GIVE_UP:
+        raise Later(min(2 ** min(post.attempts, 8) / 4, 60))
+    await _give_up(desk, post, code)
+
+
 async def _hold(desk: Desk, post: Post, seconds: float) -> None:
     """Wait for a rate limit that every replica then knows of. Raises `Later`.
 
     Each waiting post takes the next free moment. A cosmetic one takes none, and so goes last.
     """
     bucket, spacing = desk.platforms[post.platform].limit(_place(post), edit=bool(post.replaces))
-    step = datetime.timedelta(seconds=0 if post.kind is Kind.COSMETIC else spacing)
-    earliest = func.now() + datetime.timedelta(seconds=seconds)
-    hold = insert(Hold).values(bucket=bucket, until=earliest + step)
-    hold = hold.on_conflict_do_update(
-        "pk_holds", set_={"until": func.greatest(Hold.until, earliest) + step}
-    )
+    spacing = 0 if post.kind is Kind.COSMETIC else spacing
     async with desk.reading() as db:
-        until, now = (await db.execute(hold.returning(Hold.until, func.now()))).one()
-    await _record(desk, post, uncertain=post.uncertain, slot=until - step if step else None)
-    raise Later((until - step - now).total_seconds())
+        slot, wait = await holds.join(db, bucket, seconds, spacing)
+    await _record(desk, post, uncertain=post.uncertain, slot=slot if spacing else None)
+    raise Later(wait)
 
 
 async def _give_up(desk: Desk, post: Post, code: str) -> None:
     log.warning("post_undeliverable", extra={"post": post.id, "code": code})
     async with works.begin(desk) as work:
-        failed = update(Post).where(Post.id == post.id).values(state=Sending.FAILED, content=None)
-        await work.db.execute(failed)
+        unsent = update(Post).where(Post.id == post.id, Post.state == Sending.PENDING)
+        failed = unsent.values(state=Sending.FAILED, content=None).returning(Post.id)
+        if not await work.db.scalar(failed):
+            return
         if post.replaces or post.only_for or code == "no_original":
             return
         work.record("undeliverable", session=post.session_id, code=code)

@@ -135,8 +135,8 @@ class Client:
 
         def on_ack() -> None:
             acknowledged.set()
-            if message:
-                message.acknowledged = True
+            if message and not message.acknowledged:
+                message.acknowledged_at = self.team.clock()
                 self.team.touch(message)
 
         if self.team.emit(event, on_ack, attempt) and wait:

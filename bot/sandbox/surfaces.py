@@ -82,7 +82,8 @@ class Message(Surface):
     replies: list["Message"] = field(default_factory=list)
     edited: str | None = None
     deleted: bool = False
-    acknowledged: bool = False
+    parent_user: str | None = None  # who started its thread
+    acknowledged_at: float | None = None
 
     def __repr__(self) -> str:
         return f"<Message {self.channel}/{self.ts} {self.username or self.user}: {self.shown!r}>"
@@ -94,6 +95,10 @@ class Message(Surface):
     @property
     def root_ts(self) -> str:
         return self.thread_ts or self.ts
+
+    @property
+    def acknowledged(self) -> bool:
+        return self.acknowledged_at is not None
 
     @property
     def from_app(self) -> bool:
@@ -108,6 +113,7 @@ class Message(Surface):
         body: Json = {"type": "message", "ts": self.ts, "text": self.text, "team": TEAM_ID}
         optional = {
             "thread_ts": self.thread_ts,
+            "parent_user_id": self.parent_user,
             "blocks": self.blocks,
             "files": [file.to_json(origin) for file in self.files],
             "edited": self.edited and {"user": self.user, "ts": self.edited},

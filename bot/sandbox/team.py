@@ -97,6 +97,8 @@ class Team:
     def post(self, message: Message, link_names: bool = False) -> Json:
         """Returns the event that announces the message."""
         self.posted[message.channel, message.ts] = message
+        if message.thread_ts:
+            message.parent_user = self.posted[message.channel, message.thread_ts].user
         self._siblings(message).append(message)
         self.files |= {file.id: file for file in message.files}
         self._record_mentions(message, link_names)

@@ -35,6 +35,7 @@ class SlackDirectory:
         self._group = alru_cache(maxsize=None, ttl=MEMBERSHIP_SECONDS)(self._fetch_group)
         self._private = alru_cache(maxsize=None, ttl=MEMBERSHIP_SECONDS)(self._fetch_private)
         self._guests = alru_cache(maxsize=2000, ttl=MEMBERSHIP_SECONDS)(self._fetch_guests)
+        self.about = alru_cache(maxsize=2000, ttl=MEMBERSHIP_SECONDS)(self._fetch_about)
         self._direct = alru_cache(maxsize=20_000)(self._fetch_direct)
 
     async def person(self, person: str) -> Person:
@@ -56,6 +57,9 @@ class SlackDirectory:
     async def direct(self, person: str) -> Place:
         return Place(PLATFORM, await self._direct(person), direct=True)
 
+    async def is_external(self, channel: str) -> bool:
+        return bool((await self.about(channel)).get("is_ext_shared"))
+
     async def members(self, channel: str) -> list[str]:
         return await api.every(
             "members", self._client.conversations_members, channel=channel, limit=1000
@@ -76,9 +80,12 @@ class SlackDirectory:
         with api.sorted_errors():
             return frozenset((await self._client.usergroups_users_list(usergroup=group))["users"])
 
-    async def _fetch_private(self, channel: str) -> frozenset[str]:
+    async def _fetch_about(self, channel: str) -> dict[str, Any]:
         with api.sorted_errors():
-            about = (await self._client.conversations_info(channel=channel))["channel"]
+            return dict((await self._client.conversations_info(channel=channel))["channel"])
+
+    async def _fetch_private(self, channel: str) -> frozenset[str]:
+        about = await self._fetch_about(channel)
         return frozenset(await self.members(channel) if about.get("is_private") else ())
 
     async def _fetch_guests(self, channel: str) -> bool:

@@ -1,5 +1,6 @@
 """Slack's message events as the desk's inputs."""
 
+import math
 import re
 from typing import Any
 
@@ -44,6 +45,13 @@ def translate(event: Event, me: str, *, external: bool) -> Incoming | Revision |
         to_colleague=not mentioned and bool(_ADDRESSED.match(typed)),
         own_thread=event.get("parent_user_id") == event["user"],
     )
+
+
+def changed_at(message: Event) -> float:
+    """When a message in history was last written. A tombstone does not say, so it may be now."""
+    if message.get("subtype") == "tombstone":
+        return math.inf
+    return float(message.get("edited", message)["ts"])
 
 
 def _revision(channel: str, now: Event, before: Event, me: str) -> Revision | None:

@@ -4,25 +4,33 @@ import contextlib
 import datetime
 import re
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
 import aiohttp
+from slack_sdk.http_retry import BackoffRetryIntervalCalculator, Jitter
 from slack_sdk.http_retry import builtin_async_handlers as retries
 from slack_sdk.web.async_client import AsyncWebClient
+from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
+from sqlalchemy.ext.asyncio import AsyncSession
 
 from bot.desk.content import Aside, Content, Line, Persona, Place, Strong
 from bot.desk.inputs import File
-from bot.desk.platform import Throttled, Undeliverable
+from bot.desk.platform import PlatformError, Throttled, Undeliverable
 from bot.slack import api, blocks, mrkdwn
 from bot.slack.directory import PLATFORM, SlackDirectory, is_person
+from bot.store import holds
+
+Database = Callable[[], contextlib.AbstractAsyncContextManager[AsyncSession]]
 
 CALL_SECONDS = 10
 CLOCK_SKEW_SECONDS = 600
 WORKING = "eyes"
 
+_REACTIONS = "slack:react"
 _BAD_BLOCKS = frozenset({"invalid_blocks", "invalid_blocks_format", "msg_blocks_too_long"})
 _PERMALINK = re.compile(r"/archives/(\w+)/p(\d+)(\d{6})(?:\S*?[?&]thread_ts=([\d.]+))?")
 
@@ -39,12 +47,13 @@ class Identity:
 
 
 class Slack:
-    def __init__(self, client: AsyncWebClient, reader: AsyncWebClient, me: Identity) -> None:
-        self.client, self.reader, self.me = client, reader, me
+    def __init__(
+        self, client: AsyncWebClient, reader: AsyncWebClient, me: Identity, database: Database
+    ) -> None:
+        self.client, self.reader, self.me, self._database = client, reader, me, database
         self.directory = SlackDirectory(reader)
         self.renderer = blocks.Renderer(me.url)
         self._personas = me.scopes is None or "chat:write.customize" in me.scopes
-        self._no_reactions_until = 0.0
 
     def owns(self, id: str) -> bool:
         return bool(mrkdwn.ID.fullmatch(id))
@@ -102,6 +111,7 @@ class Slack:
         """A thread's messages, or a conversation's top-level ones, from a moment on."""
         channel = await self._channel(place)
         since = {"channel": channel, "oldest": f"{oldest:.6f}", "include_all_metadata": True}
+        since["limit"] = 999
         if place.thread:
             return await api.every(
                 "messages", self.client.conversations_replies, ts=place.thread, **since
@@ -127,18 +137,31 @@ class Slack:
         return ("slack:edit", 1.2) if edit else (f"slack:post:{place.conversation}", 1)
 
     async def indicate(self, place: Place, ref: str, *, working: bool) -> None:
-        if working and time.monotonic() < self._no_reactions_until:
-            raise Throttled(self._no_reactions_until - time.monotonic())
+        """No replica adds a reaction while reactions, or the channel's posts, are held up."""
+        try:
+            if working:
+                posts, _ = self.limit(place, edit=False)
+                async with self._database() as db:
+                    if await db.scalar(select(holds.on(_REACTIONS, posts))):
+                        raise PlatformError("held")
+            await self._react(place, ref, working=working)
+        except SQLAlchemyError:
+            raise PlatformError("database") from None
+
+    async def _react(self, place: Place, ref: str, *, working: bool) -> None:
         react = self.client.reactions_add if working else self.reader.reactions_remove
         try:
             with api.sorted_errors():
                 await react(channel=place.conversation, timestamp=ref, name=WORKING)
         except Throttled as throttled:
-            self._no_reactions_until = time.monotonic() + throttled.seconds
+            async with self._database() as db:
+                await holds.join(db, _REACTIONS, throttled.seconds)
             raise
         except Undeliverable as error:
             if str(error) != "already_reacted":  # by a turn that died, so this one removes it
                 raise
+        except PlatformError:
+            pass  # it may have been added all the same, and must then be removed
 
     async def download(self, file: File) -> bytes:
         """The request carries the bot's token, so it goes to Slack's own hosts only."""
@@ -168,24 +191,39 @@ class Slack:
 
 
 @contextlib.asynccontextmanager
-async def connected(token: str, api_url: str) -> AsyncIterator[Slack]:
-    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=CALL_SECONDS)) as session:
-        shared: dict[str, Any] = {"base_url": f"{api_url.rstrip('/')}/", "session": session}
+async def clients(token: str, api_url: str) -> AsyncIterator[tuple[AsyncWebClient, AsyncWebClient]]:
+    """One client that never repeats a call, and one for calls that are safe to repeat."""
+    url = f"{api_url.rstrip('/')}/"
+    soon = BackoffRetryIntervalCalculator(0.02, _NoJitter())  # a click has three seconds in all
+    patient = [
+        retries.AsyncConnectionErrorRetryHandler(3, soon),
+        retries.AsyncServerErrorRetryHandler(3, soon),
+        retries.AsyncRateLimitErrorRetryHandler(2),
+    ]
+    async with (
+        aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(CALL_SECONDS)) as once,
+        aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(CALL_SECONDS, sock_read=5)) as again,
+    ):
         # By default the SDK repeats a call after a dropped connection, which would post twice.
-        client = AsyncWebClient(token, retry_handlers=[], **shared)
-        patient = [
-            retries.AsyncConnectionErrorRetryHandler(2),
-            retries.AsyncServerErrorRetryHandler(2),
-            retries.AsyncRateLimitErrorRetryHandler(2),
-        ]
-        reader = AsyncWebClient(token, retry_handlers=patient, **shared)
-        with api.sorted_errors():
-            me = await reader.auth_test()
-        granted = me.headers.get("x-oauth-scopes")
-        scopes = frozenset(scope.strip() for scope in granted.split(",")) if granted else None
-        yield Slack(
-            client, reader, Identity(me["team_id"], me["user_id"], me["bot_id"], me["url"], scopes)
+        yield (
+            AsyncWebClient(token, url, session=once, retry_handlers=[]),
+            AsyncWebClient(token, url, session=again, retry_handlers=patient),
         )
+
+
+class _NoJitter(Jitter):
+    def recalculate(self, duration: float) -> float:
+        return duration
+
+
+async def identify(client: AsyncWebClient) -> Identity:
+    with api.sorted_errors():
+        me = await client.auth_test()
+    if not me.get("bot_id"):
+        raise Undeliverable("not_a_bot_token")
+    granted = me.headers.get("x-oauth-scopes")
+    scopes = frozenset(scope.strip() for scope in granted.split(",")) if granted else None
+    return Identity(me["team_id"], me["user_id"], me["bot_id"], me["url"], scopes)
 
 
 def _persona(persona: Persona | None) -> dict[str, str]:

@@ -6,10 +6,10 @@ import datetime
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import procrastinate
-from procrastinate import jobs
+from procrastinate import jobs, worker
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from bot.store import database
@@ -25,15 +25,24 @@ CONCURRENCY = 200  # jobs mostly wait, for the model or the platform, and hold n
 # The queue's tables swing between empty and full faster than statistics follow.
 _OPTIONS = "-c enable_seqscan=off -c enable_bitmapscan=off -c enable_sort=off -c jit=off"
 
-# One conditional update, so that two replicas cannot both requeue a job. The second condition
-# catches a job whose live worker lost its connection while recording the result.
-_REQUEUE_STALLED = """
-UPDATE procrastinate_jobs AS job SET status = 'todo', attempts = attempts + 1
+_ONE_MORE_CRASH = "args || jsonb_build_object('crashes', coalesce((args->'crashes')::int, 0) + 1)"
+_COUNT_CRASH = f"UPDATE procrastinate_jobs SET args = {_ONE_MORE_CRASH} WHERE id = %(id)s"
+
+# One conditional update, so that two replicas cannot both requeue a job. It takes the jobs of
+# silent workers, those whose result this worker failed to record, and any that has hung.
+# A job may be what killed its worker, unless the worker signed off or Postgres itself went away.
+_REQUEUE_STALLED = f"""
+UPDATE procrastinate_jobs AS job
+SET status = 'todo', args = CASE WHEN EXISTS (
+    SELECT FROM procrastinate_workers WHERE id = job.worker_id
+    AND last_heartbeat > pg_postmaster_start_time() AND id <> ALL(%(ours)s::bigint[])
+) THEN {_ONE_MORE_CRASH} ELSE args END
 WHERE status = 'doing' AND (
     NOT EXISTS (SELECT FROM procrastinate_workers WHERE id = job.worker_id
                 AND last_heartbeat > now() - make_interval(secs => %(seconds)s))
-    OR NOT EXISTS (SELECT FROM procrastinate_events WHERE job_id = job.id
-                   AND at > now() - interval '15 minutes'))
+    OR NOT EXISTS (SELECT FROM procrastinate_events WHERE job_id = job.id AND at > now() - CASE
+        WHEN job.worker_id = ANY(%(ours)s::bigint[]) AND job.id <> ALL(%(running)s::bigint[])
+        THEN make_interval(secs => %(seconds)s) ELSE interval '15 minutes' END))
 """
 
 
@@ -46,7 +55,7 @@ class Job:
     delay: float = 0
 
 
-Handler = Callable[[str, int], Awaitable[None]]  # given the key and the number of earlier attempts
+Handler = Callable[[str, int], Awaitable[None]]  # given the key and how often the job has crashed
 
 
 class Later(Exception):
@@ -63,20 +72,51 @@ class _Forever(procrastinate.BaseRetryStrategy):
     ) -> procrastinate.RetryDecision:
         if isinstance(exception, Later):
             seconds = exception.seconds
+        elif isinstance(exception, asyncio.CancelledError):  # handed over at a shutdown
+            seconds = 0
         else:
-            seconds = min(2 ** min(job.attempts, 6) - 1, 60)
+            crashes = cast(int, job.task_kwargs.get("crashes", 0))
+            seconds = min(2 ** min(crashes, 6) - 1, 60) if _is_crash(exception) else 1
             log.warning("job_failed", extra={"job": job.lock}, exc_info=exception)
         return procrastinate.RetryDecision(retry_in={"milliseconds": round(seconds * 1000)})
+
+
+def _is_crash(error: BaseException) -> bool:
+    return not (isinstance(error, Later) or database.is_outage(error))
+
+
+class _Worker(worker.Worker):
+    async def _periodic_deferrer(self) -> None:
+        """Procrastinate watches its side tasks only until one ends, as this would at once.
+
+        The worker would then carry on with no heartbeat and no listener after a database fault.
+        """
+        await asyncio.Event().wait()
 
 
 class Queue:
     def __init__(self, app: procrastinate.App) -> None:
         self._app = app
-        self.working = False
+        self._worker: Any = None
+        self._worker_ids: set[int | None] = set()
+        self._running: list[int | None] = []
+
+    @property
+    def working(self) -> bool:
+        return bool(self._worker and self._worker.worker_id)
 
     def handle(self, name: str, handler: Handler) -> None:
-        async def run(context: procrastinate.JobContext, key: str) -> None:
-            await handler(key, context.job.attempts)
+        async def run(context: procrastinate.JobContext, key: str, crashes: int = 0) -> None:
+            self._worker_ids.add(context.job.worker_id)
+            self._running.append(context.job.id)
+            try:
+                await handler(key, crashes)
+            except Exception as error:
+                if _is_crash(error):
+                    await self._app.connector.execute_query_async(_COUNT_CRASH, id=context.job.id)
+                raise
+            finally:
+                self._running.remove(context.job.id)
 
         self._app.task(name=name, retry=_Forever(), pass_context=True)(run)
 
@@ -99,22 +139,27 @@ class Queue:
 
     async def work(self) -> None:
         """Run jobs until cancelled. Procrastinate's worker ends on a database fault: restart it."""
+        task = asyncio.current_task()
+        assert task
         while True:
-            self.working = True
+            self._worker = self._new_worker(concurrency=CONCURRENCY)
             try:
-                await self._run(concurrency=CONCURRENCY)
+                await self._worker.run()
             except Exception:
                 log.warning("worker_stopped", exc_info=True)
             finally:
-                self.working = False
+                self._worker = None
+            if task.cancelling():  # signing off failed, and its error replaced the cancellation
+                return
             await asyncio.sleep(1)
 
     async def drain(self) -> None:
         """Run the jobs that are due, and those that they add, one at a time."""
-        await self._run(wait=False, listen_notify=False)
+        await self._new_worker(wait=False, listen_notify=False).run()
 
-    async def _run(self, **options: Any) -> None:
-        await self._app.run_worker_async(
+    def _new_worker(self, **options: Any) -> Any:
+        return _Worker(
+            self._app,
             install_signal_handlers=False,
             delete_jobs="always",
             fetch_job_polling_interval=0.1,  # nothing wakes a job that waited behind a lock
@@ -125,16 +170,24 @@ class Queue:
         )
 
     async def requeue_stalled(self) -> None:
-        await self._app.connector.execute_query_async(_REQUEUE_STALLED, seconds=STALLED_SECONDS)
+        await self._app.connector.execute_query_async(
+            _REQUEUE_STALLED,
+            seconds=STALLED_SECONDS,
+            ours=list(self._worker_ids),
+            running=self._running,
+        )
 
 
 @contextlib.asynccontextmanager
 async def opened(url: str) -> AsyncIterator[Queue]:
     connector = procrastinate.PsycopgConnector(
-        kwargs={**database.parameters(url, _OPTIONS), "autocommit": True},
+        kwargs=database.parameters(url, _OPTIONS),
+        # Not among the arguments above, where it would clash with the listener's own.
+        configure=lambda connection: connection.set_autocommit(True),
         min_size=1,
         max_size=4,
         timeout=5,
+        reconnect_timeout=2,  # or the pool's back-off would last as long again as the outage did
     )
     app = procrastinate.App(connector=connector)
     async with app.open_async():
