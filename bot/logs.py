@@ -4,15 +4,20 @@ import datetime
 import json
 import logging
 import traceback
+from pathlib import Path
 
 import psycopg
+import sqlalchemy.exc
+from slack_sdk.errors import SlackApiError
 
 from bot.desk.platform import PlatformError
+from bot.slack import api
 
 _OURS = ("bot.", "agents.", "knowledge.")
+_SOURCES = tuple(str(Path(__file__).parents[1] / package.rstrip(".")) for package in _OURS)
 _STANDARD = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
 # Any other exception's message may quote what was being processed.
-_SAFE_TO_QUOTE = (PlatformError, psycopg.OperationalError, OSError)
+_SAFE_TO_QUOTE = (PlatformError, psycopg.OperationalError, sqlalchemy.exc.TimeoutError, OSError)
 
 
 class JsonLines(logging.Formatter):
@@ -29,14 +34,26 @@ class JsonLines(logging.Formatter):
         else:
             entry |= {"event": record.name, "source": f"{record.module}.{record.funcName}"}
         if record.exc_info and (error := record.exc_info[1]):
-            cause = error.__cause__ if isinstance(error.__cause__, _SAFE_TO_QUOTE) else error
-            entry["error"] = type(error).__name__
-            if isinstance(cause, _SAFE_TO_QUOTE):
-                entry["cause"] = str(cause)
-            else:
-                frames = traceback.extract_tb(error.__traceback__)
-                entry["stack"] = [f"{f.filename}:{f.lineno} {f.name}" for f in frames[-8:]]
+            entry |= _describe(error)
         return json.dumps(entry, default=str)
+
+
+def _describe(error: BaseException) -> dict[str, object]:
+    """What failed: its cause in words where those are safe, and otherwise where it was raised."""
+    named: dict[str, object] = {"error": type(error).__name__}
+    cause: BaseException | None = error
+    while cause:
+        if isinstance(cause, _SAFE_TO_QUOTE):
+            return named | {"cause": str(cause) or type(cause).__name__}
+        if isinstance(cause, psycopg.Error):
+            named["cause"] = f"{type(cause).__name__} {cause.diag.constraint_name or ''}".strip()
+        elif isinstance(cause, SlackApiError):
+            named["cause"] = str(api.sort(cause.response))
+        cause = cause.__cause__
+    frames = traceback.extract_tb(error.__traceback__)
+    ours = [frame for frame in frames[:-1] if frame.filename.startswith(_SOURCES)]
+    stack = [f"{f.filename}:{f.lineno} {f.name}" for f in (*ours[-8:], *frames[-1:])]
+    return named | {"stack": stack}
 
 
 def configure(level: int = logging.INFO) -> None:
@@ -44,5 +61,8 @@ def configure(level: int = logging.INFO) -> None:
     handler.setFormatter(JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     handler.addFilter(lambda r: r.name.startswith(_OURS) or r.levelno >= logging.WARNING)
+    # Bolt warns, as each app is made, that it will not use the token in the environment.
+    handler.addFilter(lambda r: (r.name, r.funcName) != ("slack_bolt.AsyncApp", "__init__"))
+    logging.captureWarnings(True)
     for package in _OURS:
         logging.getLogger(package.rstrip(".")).setLevel(level)

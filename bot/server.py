@@ -19,13 +19,6 @@ from bot.slack import connection, gaps
 Check = Callable[[], Awaitable[bool]]
 
 
-def check(settings: Settings, *, listen: bool) -> None:
-    """Say what is missing before anything slow starts."""
-    settings.required("slack_bot_token")
-    if listen and not (settings.slack_app_token or settings.slack_signing_secret):
-        raise Misconfigured("Set SLACK_APP_TOKEN (Socket Mode) or SLACK_SIGNING_SECRET (HTTP).")
-
-
 class _Uvicorn(uvicorn.Server):
     def capture_signals(self) -> contextlib.nullcontext[None]:  # type: ignore[override]
         """The command handles signals, so that workers stop in order too."""

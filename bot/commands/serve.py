@@ -26,12 +26,15 @@ async def _serve(path: Path, *, listen: bool) -> None:
     import asyncio
     import logging
 
-    from bot import app, logs, server
     from bot.settings import Settings
+    from bot.slack import tokens
+
+    settings = Settings()
+    tokens.check(settings, listen=listen)
+
+    from bot import app, logs, server  # slow, so only once the settings look right
 
     logs.configure()
-    settings = Settings()
-    server.check(settings, listen=listen)
     if not listen and "desk_port" not in settings.model_fields_set:
         settings.desk_port = 0  # or a worker would clash with the server beside it
     async with (

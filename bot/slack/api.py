@@ -22,12 +22,12 @@ def sorted_errors() -> Iterator[None]:
     try:
         yield
     except SlackApiError as error:
-        raise _sort(error.response) from None
+        raise sort(error.response) from None
     except (aiohttp.ClientError, TimeoutError) as error:
         raise PlatformError(type(error).__name__) from None
 
 
-def _sort(response: AsyncSlackResponse | aiohttp.ClientResponse) -> PlatformError:
+def sort(response: AsyncSlackResponse | aiohttp.ClientResponse) -> PlatformError:
     """The SDK hands over aiohttp's own response when a body is not JSON."""
     if isinstance(response, aiohttp.ClientResponse):
         return PlatformError(f"http_{response.status}")

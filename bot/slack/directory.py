@@ -21,6 +21,11 @@ def is_person(id: str) -> bool:
     return id.startswith(("U", "W"))
 
 
+def is_guest(user: dict[str, Any]) -> bool:
+    flags = ("is_restricted", "is_ultra_restricted", "is_stranger")
+    return any(user.get(flag) for flag in flags) and not user.get("is_bot")
+
+
 class SlackDirectory:
     def __init__(self, client: AsyncWebClient) -> None:
         self._client = client
@@ -98,9 +103,6 @@ class SlackDirectory:
 
     def _as_person(self, user: dict[str, Any]) -> Person:
         profile = user.get("profile", {})
-        guest = any(
-            user.get(flag) for flag in ("is_restricted", "is_ultra_restricted", "is_stranger")
-        )
         fields = {
             "time zone": user.get("tz"),
             "locale": user.get("locale"),
@@ -113,7 +115,7 @@ class SlackDirectory:
             or user.get("real_name")
             or user.get("name")
             or user["id"],
-            guest=guest and not user.get("is_bot"),
+            guest=is_guest(user),
             locale=user.get("locale"),
             avatar=profile.get("image_72"),
             profile={name: value for name, value in fields.items() if value},

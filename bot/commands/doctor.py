@@ -1,0 +1,43 @@
+"""`desk doctor`."""
+
+from pathlib import Path
+
+import typer
+
+from bot.commands.running import DeskOption, fail, run
+
+_COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+def doctor(desk: DeskOption) -> None:
+    """Check tokens, scopes, channels, the database and the model, and give the fix for each."""
+    if problems := run(_examine(desk)):
+        fail(f"\n{problems} problem{'s' * (problems > 1)} to fix.")
+    typer.echo("\nNo problems.")
+
+
+async def _examine(path: Path) -> int:
+    import logging
+
+    from bot import doctor
+    from bot.desk import reloading
+    from bot.settings import Settings
+    from bot.slack import checkup
+
+    logging.disable()  # the findings say it all
+    checks: dict[str, doctor.Check] = {
+        "Slack": checkup.check,
+        "Database": doctor.check_database,
+        "Model": doctor.check_model,
+    }
+    settings, (registry, _) = Settings(), reloading.read(path)
+    problems = 0
+    for subject, check in checks.items():
+        typer.secho(subject, bold=True)
+        async for finding in check(settings, registry):
+            problems += finding.level is doctor.Level.PROBLEM
+            level = typer.style(f"{finding.level:8}", fg=_COLOURS[finding.level])
+            typer.echo(f"  {level} {finding.text}")
+            if finding.fix:
+                typer.echo(f"{'':11}Fix: {finding.fix}")
+    return problems
