@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.commands import evaluate, folders, report, serve, trial
+from bot.commands import backups, doctor, evaluate, folders, report, serve, trial
 
 app = typer.Typer(
     help="Deskhand, a self-hosted support desk.",
@@ -18,4 +18,7 @@ app.command("eval", rich_help_panel="Make a desk")(evaluate.evaluate)
 app.command(rich_help_panel="Run it")(serve.serve)
 app.command(rich_help_panel="Run it")(serve.worker)
 app.command(rich_help_panel="Run it")(serve.migrate)
+app.command(rich_help_panel="Run it")(doctor.doctor)
+app.command(rich_help_panel="Run it")(backups.backup)
+app.command(rich_help_panel="Run it")(backups.restore)
 app.command(rich_help_panel="Run it")(report.report)

@@ -79,7 +79,7 @@ async def check_database(settings: Settings, _registry: Registry) -> Findings:
 
 
 async def _examine(connection: AsyncConnection) -> Findings:
-    major = (connection.dialect.server_version_info or (0,))[0]
+    major = int((connection.dialect.server_version_info or (0,))[0])
     if major < OLDEST_POSTGRES:
         yield warning(f"Postgres {major} is untested.", f"Use {OLDEST_POSTGRES} or later.")
     else:

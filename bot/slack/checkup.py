@@ -60,8 +60,8 @@ class _Survey:
         for channel in dict.fromkeys(_slacks(listening)):
             async for finding in self._channel(channel, None):
                 yield finding
-        for team in self._registry.agents.values():
-            for channel in _slacks([team.escalation_channel]):
+        for team in self._registry.front:
+            for channel in _slacks(team.config.escalation_channel)[:1]:
                 async for finding in self._channel(channel, team):
                     yield finding
         if not await self._people(self._config.admins):
@@ -124,7 +124,8 @@ class _Survey:
         elif others := self._named(members - staff):
             fix = "Remove them from the channel, or add them to `staff:`."
             yield exposure(f"People who are not staff can read {name}: {others}.", fix)
-        contacts = [topic.contact for topic in self._config.urgent if topic.agent == team.id]
+        topics = [topic for topic in self._config.urgent if topic.agent == team.id]
+        contacts = [id for topic in topics for id in topic.contact]
         for role, ids, level in (
             ("Staff", team.config.staff, warning),
             ("The backup", team.config.backup, warning),

@@ -75,7 +75,7 @@ def restore(url: str, file: Path) -> None:
                     archive.open(name) as member,
                     cursor.copy(_copy(name, columns, "FROM STDIN")) as rows,
                 ):
-                    shutil.copyfileobj(member, rows)  # type: ignore[misc]
+                    shutil.copyfileobj(member, rows)
             cursor.executemany("SELECT setval(quote_ident(%s), %s)", index["sequences"])
             # What was waiting may have been posted since, so it is looked for before it is sent.
             cursor.execute("UPDATE posts SET uncertain = true WHERE state = 'pending'")
