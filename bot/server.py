@@ -29,7 +29,7 @@ class _Uvicorn(uvicorn.Server):
 async def serving(
     app: App, settings: Settings, *, listen: bool = True, work: bool = True
 ) -> AsyncIterator[str]:
-    """Take events if `listen`, and run jobs if `work`. On the way out, intake stops first."""
+    """Take events if `listen`, and run jobs and timers if `work`. Intake stops first."""
     desk = app.desk
     http = FastAPI(openapi_url=None)
     checks: dict[str, Check] = {"database": lambda: _database_answers(desk)}
@@ -50,7 +50,7 @@ async def serving(
             http.include_router(connection.routes(desk, slack, watch, secret))
         _add_health(http, checks)
         url = await stack.enter_async_context(_listening(http, settings))
-        if listen:
+        if listen and work:
             await stack.enter_async_context(running(watch.keep(checks.get("slack"))))
         yield url
 
