@@ -193,6 +193,14 @@ async def test_a_private_session_is_read_only_by_its_own_staff(quoting, desk):
     assert "Only the staff" in await desk("reroute 1 it")
 
 
+async def test_a_private_specialists_dropped_draft_leaves_no_trace_in_show(office):
+    await office.slack.say(EMMA, office.slack.dm(EMMA), LEAVE)
+    async with office.drafting(says("Twenty weeks.")):
+        await office.slack.command(ADMIN, "/desk close 1")
+    assert await events(office, "draft_dropped") == [(None, "hr")]
+    assert office.desk.agent("hr").config.name not in await typing_in(office)("show 1")
+
+
 async def test_private_staff_list_no_other_sessions(quoting, desk):
     await quoting.ask(VPN)
     assert "No session matches" in await desk("sessions", HANA)

@@ -26,8 +26,7 @@ async def command(desk: Desk, asked: Asked) -> Content:
         if not asked.viewer.admin:
             raise Refused(words("only_admins"))
         return Content((layout.private_request(words, session), Aside(words("private_note"))))
-    async with desk.reading() as db:
-        history = await timeline.read(db, session.id)
+    history = await timeline.read(desk, session)
     steps = timeline.ordered(history)
     page = Page.nearest(number, len(steps), STEPS)
     lines = timeline.lines(desk, steps[page.start : page.end])

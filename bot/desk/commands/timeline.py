@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from sqlalchemy import select
-from sqlalchemy.ext.asyncio import AsyncSession
 
 from agents.handoff import Why
 from bot.desk.commands import layout
@@ -16,7 +15,7 @@ from bot.desk.content import Mention, Moment, Span, Text, joined
 from bot.desk.desk import Desk
 from bot.desk.reports.units import Unit, tier_of
 from bot.desk.wording import Words
-from bot.store.tables import Escalation, Event, Handoff, ModelCall
+from bot.store.tables import Escalation, Event, Handoff, ModelCall, Session
 
 Step = Event | Handoff | ModelCall
 Row = TypeVar("Row", Event, Handoff, ModelCall, Escalation)
@@ -34,13 +33,21 @@ class History:
     escalations: Sequence[Escalation]
 
 
-async def read(db: AsyncSession, session_id: int) -> History:
+async def read(desk: Desk, session: Session) -> History:
+    """A private specialist's dropped draft leaves rows in a session that never became private."""
+    private = {agent.id for agent in desk.registry.agents.values() if agent.config.private}
+    hidden = private - {session.private_to}
+
     async def rows(table: type[Row]) -> Sequence[Row]:
-        own = select(table).where(table.session_id == session_id)
-        return (await db.scalars(own.order_by(table.id))).all()
+        own = select(table).where(table.session_id == session.id)
+        async with desk.reading() as db:
+            return (await db.scalars(own.order_by(table.id))).all()
 
     return History(
-        await rows(Event), await rows(Handoff), await rows(ModelCall), await rows(Escalation)
+        [event for event in await rows(Event) if event.agent not in hidden],
+        await rows(Handoff),
+        [call for call in await rows(ModelCall) if call.agent not in hidden],
+        await rows(Escalation),
     )
 
 
