@@ -36,13 +36,15 @@ async def _render(path: Path, days: int) -> tuple[str, str]:
 
     from sqlalchemy.ext.asyncio import AsyncSession
 
-    from bot.desk import reloading
+    from agents import folder
+    from bot.desk import wording
     from bot.desk.reports import formats, periods, sections
     from bot.settings import Settings
     from bot.store import database
 
-    registry, wording = reloading.read(path)
+    registry = folder.load(path)
+    words = wording.load(registry.path, registry.config.language).words()
     period = periods.last(registry.config, days, datetime.datetime.now(datetime.UTC))
     async with database.opened(Settings()) as engine, AsyncSession(engine) as db:
-        gathered = await sections.gather(db, period, registry, wording.words())
+        gathered = await sections.gather(db, period, registry, words)
     return formats.as_html(gathered), formats.as_csv(gathered)

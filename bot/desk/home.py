@@ -1,10 +1,9 @@
 """Each person's home page: their requests, a member of staff's queue and the desk's health."""
 
 import asyncio
-import dataclasses
 import datetime
 
-from sqlalchemy import func, select, text
+from sqlalchemy import exists, func, select, text
 
 from bot.desk.commands import layout, queue, sessions, viewers
 from bot.desk.content import (
@@ -24,8 +23,9 @@ from bot.desk.desk import Desk
 from bot.desk.reports.units import Unit
 from bot.desk.wording import Words
 from bot.store import figures, queries
-from bot.store.tables import Event, Session, Status
+from bot.store.tables import Event, Message, Session, Stage, Status
 
+STUCK_MINUTES = 5
 _TROUBLES = ("model_failed", "undeliverable")
 
 
@@ -37,8 +37,7 @@ async def page(desk: Desk, platform: str, person: str) -> Content:
     if viewer.admin:
         parts += *await _health(desk, person), Divider()
     if viewer.teams:
-        own_teams = dataclasses.replace(viewer, admin=False)
-        parts += *await queue.listing(desk, own_teams, claim="claim"), Divider()
+        parts += *await queue.listing(desk, viewer, claim="claim"), Divider()
     parts += await sessions.own_requests(desk, words, person)
     footer = words("home_footer", when=Moment(desk.clock()))
     return Content((*parts, Line(_invitation(desk, words, platform)), Aside(footer)))
@@ -54,9 +53,17 @@ def _invitation(desk: Desk, words: Words, platform: str) -> Text:
 async def _health(desk: Desk, person: str) -> list[Part]:
     words, now = desk.words, desk.clock()
     recent = Event.kind.in_(_TROUBLES), Event.at > now - datetime.timedelta(days=1)
-    unfinished = select(func.count()).where(text("sessions.status <> 'closed'"))
+    # The literal lets a prepared statement use the partial index.
+    unfinished = text("sessions.status <> 'closed'")
+    answering = select(func.count()).where(unfinished, Session.status == Status.OPEN)
+    unanswered = (
+        Message.session_id == Session.id,
+        Message.stage == Stage.PENDING,
+        Message.at < now - datetime.timedelta(minutes=STUCK_MINUTES),
+    )
     async with desk.reading() as db:
-        with_agents = await db.scalar(unfinished.where(Session.status == Status.OPEN))
+        with_agents = await db.scalar(answering)
+        stuck = await db.scalar(answering.where(exists().where(*unanswered)))
         backlog = await figures.backlog(db, now)
         gauges = await queries.gauges(db, person, now)
         incidents = await queries.open_incidents(db)
@@ -81,6 +88,8 @@ async def _health(desk: Desk, person: str) -> list[Part]:
         warnings.append(words("health_skipped", count=len(desk.expertise.skipped)))
     if backlog.late:
         warnings.insert(0, words("health_late", count=backlog.late))
+    if stuck:
+        warnings.insert(0, words("health_stuck", count=stuck, minutes=STUCK_MINUTES))
     names = "sessions", "queue", "agents", "stats"
     return [
         Heading(words.plain("health_title")),

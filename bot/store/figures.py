@@ -172,10 +172,13 @@ async def tool_calls(db: AsyncSession, period: Period) -> list[Tally]:
 async def _tally(
     db: AsyncSession, period: Period, kind: str, name: SQLColumnExpression[Any], code: str
 ) -> list[Tally]:
-    keys = _unless_private(name).label("name"), Event.codes[code].astext.label("code")
-    query = select(keys[0], keys[1], func.count()).select_from(Event).join(Session)
-    query = query.where(Event.kind == kind, period.holds(Event.at)).group_by("name", "code")
-    return [Tally(*row) for row in await db.execute(query.order_by(func.count().desc(), *keys))]
+    detail: ColumnElement[str] = Event.codes[code].astext
+    query = (
+        select(_unless_private(name).label("name"), detail.label("code"), func.count())
+        .join_from(Event, Session)
+        .where(Event.kind == kind, period.holds(Event.at))
+    )
+    return sorted(Tally(*row) for row in await db.execute(query.group_by("name", "code")))
 
 
 def _unless_private(name: SQLColumnExpression[Any]) -> ColumnElement[str]:

@@ -179,7 +179,7 @@ async def test_a_private_session_is_read_only_by_its_own_staff(quoting, desk):
     )
     for text in ("sessions", "sessions waiting newer:1h", "show 1", "queue"):
         shown = await desk(text)
-        assert "A private request · Waiting for staff" in shown
+        assert "A private request · Waiting" in shown
         assert not any(word in shown for word in (EMMA, "HR", "leave", "Normal")), text
         assert EMMA in await desk(text, HANA)
     for text in (f"sessions <@{EMMA}>", "sessions hr"):
@@ -199,6 +199,14 @@ async def test_a_private_specialists_dropped_draft_leaves_no_trace_in_show(offic
         await office.slack.command(ADMIN, "/desk close 1")
     assert await events(office, "draft_dropped") == [(None, "hr")]
     assert office.desk.agent("hr").config.name not in await typing_in(office)("show 1")
+
+
+async def test_a_request_names_nobody_until_it_has_been_screened(quoting):
+    await quoting.slack.say(EMMA, quoting.slack.dm(EMMA), LEAVE)
+    for text in ("sessions", "show 1", f"sessions <@{EMMA}>"):
+        shown = (await quoting.slack.command(ADMIN, f"/desk {text}")).shown
+        assert EMMA not in shown
+        assert "not yet routed" in shown or "No session matches" in shown
 
 
 async def test_private_staff_list_no_other_sessions(quoting, desk):

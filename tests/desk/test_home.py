@@ -51,8 +51,10 @@ async def test_an_admin_sees_what_needs_attention(quoting):
     await escalate(quoting)
     await quoting.command(ADMIN, "/desk pause it")
     await quoting.command(ADMIN, "/desk incident Mail is down")
+    await quoting.slack.say(CHRIS, quoting.slack.dm(CHRIS), VPN)
     quoting.clock.advance(hours=5)
     shown = (await home(quoting, ADMIN)).shown
+    assert "unanswered for over 5 minutes: 1" in shown
     for warning in ("past their target: 1", "Paused: Ivy", "incident: Mail is down", "no model"):
         assert warning in shown
 

@@ -92,6 +92,8 @@ async def reroute(desk: Desk, asked: Asked) -> Content:
     seen, to = await arguments.session(desk, asked, given[1]), arguments.agent(desk, given[2])
     if not asked.viewer.may_read(seen):
         raise Refused(words("private_note"))
+    if not to.config.takes_requests:
+        raise Refused(words("reroute_tasks_only", agent=to.config.name))
     if to not in await requesters.teams_for(desk, seen):
         raise Refused(words("reroute_not_open", agent=to.config.name))
     direct = await moves.direct_place(desk, seen, to)

@@ -102,6 +102,6 @@ def where(words: Words, session: Session) -> Text:
 
 
 def private_request(words: Words, session: Session) -> Line:
-    """All that anyone outside its team learns of a private session."""
-    id = Strong(str(session.id))
-    return Line(words("private_row", id=id, status=status(words, session), age=age(session)))
+    """All that anyone outside its team learns of a session that is private, or may yet be."""
+    id, key = Strong(str(session.id)), "private_row" if session.private_to else "unrouted_row"
+    return Line(words(key, id=id, status=status(words, session), age=age(session)))

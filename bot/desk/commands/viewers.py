@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, false
 from bot.desk import people
 from bot.desk.desk import Desk
 from bot.desk.inputs import Command
-from bot.store.tables import Session
+from bot.store.tables import Session, Status
 
 
 class Access(StrEnum):
@@ -38,13 +38,19 @@ class Viewer:
                 return self.admin
 
     def may_read(self, session: Session) -> bool:
-        """A private session is for its team's staff, admins or not. The rest are for admins."""
-        return session.private_to in self.private_teams if session.private_to else self.admin
+        """A private session is for its team's staff, admins or not. The rest are for admins.
+
+        Until its first turn has screened it, any session may be about to turn private.
+        """
+        if session.private_to:
+            return session.private_to in self.private_teams
+        return self.admin and (session.turns > 0 or session.status is not Status.OPEN)
 
     @property
     def readable(self) -> ColumnElement[bool]:
         """`may_read`, in SQL."""
-        ordinary = Session.private_to.is_(None) if self.admin else false()
+        screened = (Session.turns > 0) | (Session.status != Status.OPEN)
+        ordinary = Session.private_to.is_(None) & screened if self.admin else false()
         return ordinary | Session.private_to.in_(self.private_teams)
 
 

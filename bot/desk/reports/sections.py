@@ -111,7 +111,7 @@ async def models(source: Source) -> Section:
         name = f"{used.name} ({tier})" if tier else used.name
         rows.append((name, (used.calls, used.tokens_read, used.tokens_written, used.cost)))
     counts = dict.fromkeys(("calls", "tokens_read", "tokens_written"), Unit.COUNT)
-    return Section("models", counts | {"cost": Unit.DOLLARS}, rows, "bars")
+    return Section("models", counts | {"cost": Unit.DOLLARS}, rows, "bars", charted=3)
 
 
 async def checks(source: Source) -> Section:
@@ -139,7 +139,7 @@ async def retries(source: Source) -> Section:
 
 
 async def tools(source: Source) -> Section:
-    tallies = sorted(await figures.tool_calls(source.db, source.period))
+    tallies = await figures.tool_calls(source.db, source.period)
     rows = [(f"{source.name(tool)}: {outcome}", (count,)) for tool, outcome, count in tallies]
     return Section("tools", {"count": Unit.COUNT}, rows, "bars")
 

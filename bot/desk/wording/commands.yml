@@ -22,8 +22,8 @@ help_sessions: "`/desk sessions` lists requests. Narrow it with `status:waiting`
 help_show: "`/desk show 42` tells one request's story. A link to its thread works too."
 help_agents: "`/desk agents` shows each agent's articles, state and load."
 help_stats: "`/desk stats 30` gives the figures for that many days. Alone, it covers 7."
-help_pause: "`/desk pause it` or `/desk pause all` sends an agent's requests to its staff."
-help_resume: "`/desk resume it` or `/desk resume all` lets it answer again."
+help_pause: "`/desk pause finance` or `/desk pause all` sends an agent's requests to its staff."
+help_resume: "`/desk resume finance` or `/desk resume all` lets it answer again."
 help_reroute: "`/desk reroute 42 finance` gives a request to another team."
 help_close: "`/desk close 42` closes a request and tells its requester."
 help_erase: "`/desk erase @name` erases all that the desk holds about someone."
@@ -31,7 +31,7 @@ help_export: "`/desk export @name` says how to export it."
 
 usage: "I could not follow that. {usage}"
 did_you_mean: "Did you mean `{name}`?"
-unknown_command: "There is no command “{typed}”. `/desk help` lists the ones that you can use."
+unknown_command: "There is no command “{typed}”. You can use {known}."
 unknown_agent: "“{typed}” does not name one agent. The agents are {known}."
 unknown_status: "“{typed}” is not a status. The statuses are {known}."
 unknown_filter: "“{typed}” is not a filter. Use `status:`, `agent:`, `requester:`, `older:` or `newer:`."
@@ -43,13 +43,14 @@ name_a_requester: Type @ and pick the requester from the list that appears, or g
 older_or_newer: "Say which side of that age you want, as in `older:2d` or `newer:2d`."
 
 status_open: Open
-status_waiting: Waiting for staff
+status_waiting: Waiting
 status_claimed: Claimed
 status_closed: Closed
 team_staff: "{team} staff"
 in_direct: In a direct message
 private_row: "{id} · A private request · {status} · {age}"
-private_note: Only the staff of a private request's own team can look into it.
+unrouted_row: "{id} · A request that is not yet routed · {status} · {age}"
+private_note: Only the staff of a private request's own team can look into it, and any request may be private until it is routed.
 
 sessions_title: Sessions
 sessions_row: "{id} · {requester} · {status} · {owner} · {age}"
@@ -159,12 +160,13 @@ agents_paused: "⏸️ Paused"
 agents_paused_by: "⏸️ Paused by {who} {when}"
 agents_load: "Active in the last day: {recent}, with {unfinished} unfinished"
 agents_private: Its load is private
-pause_done: "Paused: {agents}. Requests go to staff until `/desk resume`."
+pause_done: "Paused: {agents}. Requests go to staff until you use `/desk resume`."
 pause_already: "Already paused: {agents}."
 resume_done: "Answering again: {agents}. Requests that are with staff stay with them."
 resume_already: "Not paused: {agents}."
 reroute_done: "Session {id} is now with {owner}."
 reroute_already: "Session {id} already belongs to {agent}."
+reroute_tasks_only: "{agent} only does tasks, and takes no requests."
 reroute_not_open: "{agent} is limited to an audience that the requester is not in."
 close_done: "Session {id} is closed, and its requester has been told."
 
@@ -195,6 +197,7 @@ home_footer: "Updated {when} · `/desk help` lists what else you can do."
 health_title: The desk's health
 health_well: "✅ Nothing needs your attention."
 health_late: "⚠️ Escalations past their target: {count}"
+health_stuck: "⚠️ Requests with a message unanswered for over {minutes} minutes: {count}. Check that a worker is running."
 health_model_failed: "⚠️ Model failures in the last day: {count}"
 health_undeliverable: "⚠️ Posts that could not be delivered in the last day: {count}"
 health_incident: "⚠️ Open incident: {title}"
