@@ -10,6 +10,7 @@ from sqlalchemy import (
     ColumnElement,
     DateTime,
     Float,
+    Select,
     SQLColumnExpression,
     case,
     cast,
@@ -173,7 +174,7 @@ async def _tally(
     db: AsyncSession, period: Period, kind: str, name: SQLColumnExpression[Any], code: str
 ) -> list[Tally]:
     detail: ColumnElement[str] = Event.codes[code].astext
-    query = (
+    query: Select[str, str, int] = (
         select(_unless_private(name).label("name"), detail.label("code"), func.count())
         .join_from(Event, Session)
         .where(Event.kind == kind, period.holds(Event.at))

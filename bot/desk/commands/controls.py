@@ -4,7 +4,7 @@ import datetime
 import re
 from collections.abc import Sequence
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import Delete, Insert, delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 
 from agents.registry import Agent
@@ -65,23 +65,14 @@ async def agents(desk: Desk, asked: Asked) -> Content:
 async def pause(desk: Desk, asked: Asked) -> Content:
     chosen = _chosen(desk, asked, "pause")
     adding = insert(Pause).values([{"agent": id} for id in chosen]).on_conflict_do_nothing()
-    async with works.begin(desk) as work:
-        changed = (await work.db.scalars(adding.returning(Pause.agent))).all()
-        for agent in changed:
-            work.record("paused", actor=asked.person, agent=agent)
-    key = "pause_done" if changed else "pause_already"
-    return line(desk.words(key, agents=_names(desk, changed or chosen)))
+    return await _switch(desk, asked, adding, "paused", chosen)
 
 
 async def resume(desk: Desk, asked: Asked) -> Content:
     chosen = _chosen(desk, asked, "resume")
-    removing = delete(Pause).where(Pause.agent.in_(chosen))
-    async with works.begin(desk) as work:
-        changed = (await work.db.scalars(removing.returning(Pause.agent))).all()
-        for agent in changed:
-            work.record("resumed", actor=asked.person, agent=agent)
-    key = "resume_done" if changed else "resume_already"
-    return line(desk.words(key, agents=_names(desk, changed or chosen)))
+    return await _switch(
+        desk, asked, delete(Pause).where(Pause.agent.in_(chosen)), "resumed", chosen
+    )
 
 
 async def reroute(desk: Desk, asked: Asked) -> Content:
@@ -131,8 +122,15 @@ def _chosen(desk: Desk, asked: Asked, name: str) -> list[str]:
     return [arguments.agent(desk, asked.text).id]
 
 
-def _names(desk: Desk, ids: Sequence[str]) -> str:
-    return ", ".join(layout.name_of(desk, id) for id in ids)
+async def _switch(
+    desk: Desk, asked: Asked, change: Insert | Delete, kind: str, chosen: Sequence[str]
+) -> Content:
+    async with works.begin(desk) as work:
+        changed = (await work.db.scalars(change.returning(Pause.agent))).all()
+        for agent in changed:
+            work.record(kind, actor=asked.person, agent=agent)
+    names = ", ".join(layout.name_of(desk, id) for id in changed or chosen)
+    return line(desk.words(f"{kind}_now" if changed else f"{kind}_already", agents=names))
 
 
 def _paused(desk: Desk, event: Event | None) -> Text:
