@@ -30,7 +30,7 @@ class Tuning:
 
 
 ON_WORDING = Tuning(ridge=0.3, chance_score=0.2)
-WITH_MEANING = Tuning(ridge=0.05, chance_score=0.12)
+WITH_MEANING = Tuning(ridge=0.02, chance_score=0.12)
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,8 +16,8 @@ from knowledge import typed
 from knowledge.documents import Unusable
 
 MAX_MEGABYTES = 100
-# Rows may also be spread over several lines, or saved as one JSON array.
-BETWEEN_ROWS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
+# Rows may also be spread over several lines, saved as one array, or lie among comments and fences.
+BETWEEN_ROWS = re.compile(r"(?:[\s,\[\]\ufeff]|(?:#|//|```).*)*+")
 
 
 class InvalidRows(Exception):

@@ -26,7 +26,7 @@ from knowledge.embedding import VectorCache
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES_AN_INTENT = 10
-HANDBOOK_AGENTS = ("tools", "travel-and-leave", "hiring-staying-or-changing-jobs")
+HANDBOOK = {"it": "tools", "leave": "travel-and-leave", "jobs": "hiring-staying-or-changing-jobs"}
 HIT_TARGETS = {"techqa": 0.93, "aws-docs": 0.92, "mtrag-cloud": 0.72}
 
 Keys = dict[str, Any]
@@ -153,7 +153,7 @@ async def small_desks(bench: Bench, cache: VectorCache) -> None:
     }
     general = [{"path": str(starter.path / folder.GENERAL)}]
     handbook = {
-        name: reader_of(bench.data / "handbook-18f/docs" / name) for name in HANDBOOK_AGENTS
+        id: reader_of(bench.data / "handbook-18f/docs" / name) for id, name in HANDBOOK.items()
     }
     for desk in bench.desk("starter", agents, documents=general), bench.desk("handbook", handbook):
         expertise = await learnt(desk, cache)

@@ -2,6 +2,7 @@
 
 import collections
 import difflib
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -41,25 +42,26 @@ class Bm25:
         return [respelt.get(word, word) for word in words]
 
     def scores(self, words: list[str]) -> Floats:
-        weights = dict.fromkeys(keywords.pairs(words), PAIR_WEIGHT)
-        weights |= {word: times**0.5 for word, times in collections.Counter(words).items()}
-        known = [term for term in weights if term in self._columns]
-        columns = [self._columns[term] for term in known]
-        query = self._rarity[columns] * np.array([weights[term] for term in known], np.float32)
+        columns, query = self._query(words)
         in_article = self._in_article[:, columns] @ query
         in_passage = self._in_passage[:, columns] @ query
         return np.asarray((in_passage + in_article[self._article_of]) / 2)
 
     def match(self, words: list[str], passage: int) -> float:
-        """How well a passage accounts for the words: 0 for not at all, and seldom above 1."""
-        columns = sorted({self._columns[word] for word in words if word in self._columns})
-        if not columns:
-            return 0
-        rarity = self._rarity[columns]
-        asked = rarity.sum() + len(set(words)) - len(columns)
-        held = (self._in_passage[:, columns] @ rarity)[passage]
-        # A long question need not match in full, but words that no passage has count against it.
-        return float(held / asked**0.5 * rarity.sum() / asked)
+        """How well a passage accounts for the words, on one scale for every question."""
+        columns, query = self._query(words)
+        held = (self._in_passage[:, columns] @ query)[passage]
+        asked = math.fsum(
+            self._rarity[self._columns[word]] if word in self._columns else 1 for word in set(words)
+        )
+        # By the square root, since a long message need not match in full.
+        return float(held / (math.sqrt(asked) or 1))
+
+    def _query(self, words: list[str]) -> tuple[list[int], Floats]:
+        weights = dict.fromkeys(keywords.pairs(words), PAIR_WEIGHT)
+        weights |= {word: times**0.5 for word, times in collections.Counter(words).items()}
+        known = {self._columns[t]: weight for t, weight in weights.items() if t in self._columns}
+        return list(known), self._rarity[list(known)] * np.array(list(known.values()), np.float32)
 
     def _terms(self, passages: Iterable[tuple[str, str]]) -> Iterator[list[str]]:
         seen: set[str] = set()

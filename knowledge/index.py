@@ -18,14 +18,14 @@ MEANING_WEIGHT = 2.0  # of closeness, against keyword scores scaled to a best of
 FAIR_MATCH = 0.4  # a best keyword score below this is a stray word, and is not scaled up to 1
 # The weights of the last question and the last reply, against 1 for the new message.
 AFTER_FOLLOW_UP, AFTER_NEW_QUESTION = (0.6, 0.2), (0.1, 0.1)
-TURNS_REMEMBERED, FADING = 3, 0.5
+TURNS_REMEMBERED, FADING, REPLY_CHARACTERS = 3, 0.5, 250
 REPEAT_DISCOUNT = 0.9  # for each passage already taken from the same article
 CANDIDATES = 10  # for each passage wanted
 # What the best passage must reach to count as an answer. Each bar rises with the logarithm of the
 # number of passages, as the best fit by chance does.
-KEYWORD_BAR = 0.04
-SURE_KEYWORD_BAR = 0.12  # enough whatever the model thinks, which knows no error code or nickname
-HYBRID_BAR, HYBRID_BAR_RISE, MATCH_WEIGHT = 0.28, 0.025, 0.5
+KEYWORD_BAR, FOLLOW_UP_KEYWORD_BAR = 0.065, 0.04
+SURE_KEYWORD_BAR = 0.14  # enough whatever the model thinks, which knows no error code or nickname
+HYBRID_BAR, HYBRID_BAR_RISE, MATCH_WEIGHT = 0.28, 0.025, 0.35
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,24 +74,33 @@ class Index:
         shown = readable[self._article_of].astype(np.float32)
         follows = bool(query.asked) and followups.leans_back(query.text)
         question_weight, reply_weight = AFTER_FOLLOW_UP if follows else AFTER_NEW_QUESTION
-        scores = self._scores(query.text, shown)
-        for text, weight in _fading(query.asked, question_weight):
-            scores += weight * self._scores(text, shown)
-        for text, weight in _fading(query.replied, reply_weight):
-            # A reply points to its article, or else the passage that it quotes would win again.
-            scores += weight * self._best_in_article(self._scores(text, shown))
+        asked = [(query.text, 1.0), *_fading(query.asked, question_weight)]
+        replied = _fading([text[:REPLY_CHARACTERS] for text in query.replied], reply_weight)
+        texts, weights = zip(*asked, *replied, strict=True)
+        rows = self._scores(texts, shown)
+        # A reply points to its article, or else the passage that it quotes would win again.
+        for row in rows[len(asked) :]:
+            row[:] = self._best_in_article(row)
+        scores = np.array(weights, np.float32) @ rows
         best = self._varied(scores, limit)
         answers = bool(best) and self._answers(query, follows, best[0])
         return Found([self.passages[at] for at in best], answers)
 
-    def _scores(self, text: str, shown: Floats) -> Floats:
+    def _scores(self, texts: Sequence[str], shown: Floats) -> Floats:
+        """A row for each text, with a score for each passage."""
+        rows = np.array([self._keyword_scores(text, shown) for text in texts])
+        if self._meaning:
+            embedder, vectors = self._meaning
+            queries = np.array([embedder.query(text) for text in texts])
+            rows += MEANING_WEIGHT * embedder.closeness(vectors, queries).T * shown
+        return rows
+
+    def _keyword_scores(self, text: str, shown: Floats) -> Floats:
         words = self._keywords.words(text)
         scores = self._keywords.scores(words) * shown
         scores /= max(scores.max(), FAIR_MATCH * len(set(words)) ** 0.5) or 1
-        if self._meaning:
-            embedder, vectors = self._meaning
-            scores += MEANING_WEIGHT * embedder.closeness(vectors, embedder.query(text)) * shown
-        return scores
+        # Squared, so that a full match stands out: it may lie past what the vector covers.
+        return np.asarray(scores**2)
 
     def _best_in_article(self, scores: Floats) -> Floats:
         best = np.zeros(len(self.articles), np.float32)
@@ -114,7 +123,7 @@ class Index:
         match = self._keywords.match(words, best)
         size = math.log(len(self.passages) + keywords.UNSEEN_TEXTS)
         if not self._meaning or not self._meaning[0].reads(query.text):
-            return match > KEYWORD_BAR * size
+            return match > (FOLLOW_UP_KEYWORD_BAR if follows else KEYWORD_BAR) * size
         if not words or match > SURE_KEYWORD_BAR * size:
             return bool(words)
         embedder, vectors = self._meaning

@@ -108,6 +108,7 @@ def read(folder, data):
     "text",
     [
         f"{ROW}\r\n\r\n{ROW}\r\n",
+        f"```jsonl\n# first\n{ROW} // note\n{ROW}\n```",
         f"[\n  {ROW},\n  {ROW}\n]",
         f'{ROW}\n{{\n"agent": " IT ",\n"text": "congé", "note": 1}}',
     ],

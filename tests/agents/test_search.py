@@ -59,6 +59,11 @@ async def test_what_the_documents_do_not_cover_is_not_answered(desk, question, e
     assert await best(desk, question, *earlier) is None
 
 
+async def test_small_talk_around_a_question_does_not_hide_it(desk):
+    question = "Morning folks! My printer has a paper jam, and the board meets at noon."
+    assert await best(desk, question) == "Printers. Paper jams"
+
+
 async def test_a_misspelt_word_still_matches(desk):
     assert await best(desk, "vpn setup windoows") == "VPN. Set up on Windows"
 
