@@ -10,6 +10,7 @@ from sqlalchemy import (
     ColumnElement,
     DateTime,
     Float,
+    Label,
     Select,
     SQLColumnExpression,
     case,
@@ -173,13 +174,11 @@ async def tool_calls(db: AsyncSession, period: Period) -> list[Tally]:
 async def _tally(
     db: AsyncSession, period: Period, kind: str, name: SQLColumnExpression[Any], code: str
 ) -> list[Tally]:
-    detail: ColumnElement[str] = Event.codes[code].astext
-    query: Select[str, str, int] = (
-        select(_unless_private(name).label("name"), detail.label("code"), func.count())
-        .join_from(Event, Session)
-        .where(Event.kind == kind, period.holds(Event.at))
-    )
-    return sorted(Tally(*row) for row in await db.execute(query.group_by("name", "code")))
+    owner = _unless_private(name).label("name")
+    detail: Label[str] = Event.codes[code].astext.label("code")
+    query = select(owner, detail, func.count()).join_from(Event, Session).group_by("name", "code")
+    rows = await db.execute(query.where(Event.kind == kind, period.holds(Event.at)))
+    return sorted(Tally(*row) for row in rows)
 
 
 def _unless_private(name: SQLColumnExpression[Any]) -> ColumnElement[str]:
@@ -189,7 +188,7 @@ def _unless_private(name: SQLColumnExpression[Any]) -> ColumnElement[str]:
 async def _usage(db: AsyncSession, period: Period, name: SQLColumnExpression[str]) -> list[Usage]:
     read = ModelCall.input_tokens + ModelCall.cache_read_tokens + ModelCall.cache_write_tokens
     spent = func.sum(ModelCall.cost_usd)
-    query = select(
+    query: Select[str, int, int, int, int, float] = select(
         name.label("name"),
         func.count(ModelCall.session_id.distinct()),
         func.count(),
