@@ -69,13 +69,13 @@ class Watch:
         while True:
             try:
                 if is_connected is None or await is_connected():
-                    await self._tick()
+                    await self.tick()
             except Exception:
                 self.lose_touch()
                 log.warning("watch_failed", exc_info=True)
             await asyncio.sleep(TICK_SECONDS)
 
-    async def _tick(self) -> None:
+    async def tick(self) -> None:
         moment = now()
         missed = not self._in_touch or moment - self._sure_until > FROZEN
         self._in_touch = True

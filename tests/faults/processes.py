@@ -1,0 +1,39 @@
+"""Running `desk` beside an office: as a command, or as a replica that works by itself."""
+
+import asyncio
+import contextlib
+import os
+import sys
+from pathlib import Path
+
+from pydantic import SecretStr
+
+from bot import app, server
+
+
+@contextlib.asynccontextmanager
+async def replica(office):
+    async with (
+        app.opened(office.settings, office.folder, office.clock) as opened,
+        server.serving(opened, office.settings) as url,
+    ):
+        yield url
+
+
+def environment(settings):
+    return {
+        name.upper(): value.get_secret_value() if isinstance(value, SecretStr) else str(value)
+        for name, value in settings.model_dump(exclude_none=True).items()
+    }
+
+
+async def desk(*arguments, **env):
+    """The exit code and the output."""
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-c", "from bot.cli import app; app()", *map(str, arguments)),
+        env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[2]), **env},
+        stdout=asyncio.subprocess.PIPE,
+        stderr=asyncio.subprocess.STDOUT,
+    )
+    output, _ = await process.communicate()
+    return process.returncode, output.decode()
