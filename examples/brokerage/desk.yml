@@ -1,5 +1,5 @@
 # Larkspur Brokerage is fictional: its fees, rules, addresses and phone numbers are made up.
-# The articles say where to find things; the desk holds no customer's data.
+# So are the accounts that the tools in tools.yml look up and trade in.
 name: Larkspur Help
 help_channels: [C01HELP]
 escalation_channel: C01SUPPORT

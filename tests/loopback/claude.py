@@ -170,6 +170,8 @@ class LoopbackClaude:
             key = http.headers.get("Authorization")
             rules.require(key == f"Bearer {self.api_key}", "invalid API key", 401)
             version = http.headers.get("anthropic-version")
+            if not http.path.startswith("/v1/"):  # the clouds take it in the body
+                version = (await http.json()).get("anthropic_version")
             rules.require(version == rules.API_VERSION, "anthropic-version is not valid")
             return await handler(http)
         except (rules.Refused, web.HTTPClientError) as refusal:
@@ -200,7 +202,7 @@ class LoopbackClaude:
     async def _messages(self, http):
         request = Request(await http.json(), http.headers, http.path)
         if model := http.match_info.get("model"):  # the clouds take it in the path
-            rules.require(request.body.pop("anthropic_version", None), "anthropic_version")
+            del request.body["anthropic_version"]
             request.body["model"] = model.rpartition("anthropic.")[2]
         rules.check(request.body, self._paused)
         assert not request.body.get("stream"), "LoopbackClaude does not stream"

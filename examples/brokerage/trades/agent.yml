@@ -11,6 +11,7 @@ examples:
   - What is a stop order?
   - When does my sale settle?
   - I was filled at the wrong price
+tools: [orders, place_order, cancel_order]
 instructions: >-
-  You cannot see, place or cancel orders: explain how the requester can. Never recommend a trade.
+  Never recommend a trade, or choose its quantity or price. You can place limit orders only.
   A disputed trade goes to a person.

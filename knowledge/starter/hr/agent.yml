@@ -69,6 +69,8 @@ private_phrases:
   - bullying
   - discrimination
 
+tools: [leave_balance]
+
 instructions: >-
   Be warm and plain. Where a policy varies by country, ask where the requester is employed unless
   you know. Ask for no medical details and give no legal or tax advice. Complaints, disputes and

@@ -19,6 +19,9 @@ examples:  # optional; write them as employees would
   - Can I get access to the team's shared drive?
   - my second monitor isn't detected
 
+# What it may look up and do. They are described in ../tools.yml.
+tools: [device_lookup, request_access]
+
 # How to answer. Facts belong in the articles, where they can be cited.
 instructions: >-
   When the steps differ between Windows and Mac, ask which the requester uses. Give the likeliest

@@ -1,0 +1,35 @@
+import pytest
+from pydantic import BaseModel
+
+from agents.config import PricedModel
+from agents.model import Claude, ModelFailed, Prompt
+from agents.providers import Bedrock, Vertex
+from tests.loopback.claude import LoopbackClaude
+
+# With a key or token in hand, neither SDK goes looking for credentials.
+KEY = LoopbackClaude.api_key
+CLOUDS = [
+    (Bedrock("eu-west-1", KEY), "global.anthropic.claude-opus-5-6", "/model/global.anthropic."),
+    (Vertex("eu", "acme", KEY), "claude-opus-5-6", "/projects/acme/locations/eu/"),
+]
+
+
+class Reply(BaseModel):
+    reply: str
+
+
+@pytest.mark.parametrize(("cloud", "model", "path"), CLOUDS, ids=["bedrock", "vertex"])
+async def test_a_cloud_serves_the_model_that_a_tier_names(cloud, model, path):
+    async with LoopbackClaude() as server:
+        server.respond = lambda _: {"reply": "Hi"}
+        claude, spent = Claude(cloud, server.url), []
+        priced = PricedModel(model=model, input=1, output=1, cache_read=1)
+        reply = await claude.ask(
+            Prompt("", (), "Hello"), Reply, model=priced, seconds=30, spent=spent.append
+        )
+        await claude.check(model)
+        with pytest.raises(ModelFailed, match="unknown_model"):
+            await claude.check("no-such-model")
+        await claude.close()
+    assert (reply.reply, claude.provider, spent[0].model) == ("Hi", cloud.name, model)
+    assert server.requests[0].path.startswith(path)
