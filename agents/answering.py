@@ -3,17 +3,17 @@
 import functools
 from collections.abc import Sequence
 
-from agents import checks, consulting, flagging, prompting, retrieval, signals
+from agents import checks, consulting, flagging, prompting, retrieval, signals, staffing
 from agents.budget import Budget
 from agents.consulting import Failure
 from agents.expertise import Expertise
 from agents.handoff import Packet, brief
 from agents.model import Claude
-from agents.registry import Agent, Registry
+from agents.registry import ORCHESTRATOR, Agent, Registry
 from agents.signals import Proposal, Signal
 from agents.tools.gateway import Caller, Gateway
 from agents.tools.workbench import Workbench
-from agents.turn import Answer, Done, Escalate, Outcome, Reason, Shift, Trail, Turn
+from agents.turn import Answer, Done, Escalate, MakePlan, Outcome, Reason, Shift, Trail, Turn
 from knowledge.articles import Passage
 
 MAX_ENTITIES = 20
@@ -49,6 +49,7 @@ async def answer(
         fault = checks.fault(proposal, passages, must_differ_from=tried, other_links=from_tools)
         return Failure(fault.name.lower(), fault.value) if fault else None
 
+    may_plan = agent.id == ORCHESTRATOR and len(staffing.skills(registry, turn.requester)) > 1
     with_tools = turn.after_tool or bool(bench and bench.specs)
     result = await consulting.consult(
         claude,
@@ -57,7 +58,7 @@ async def answer(
         prompt=functools.partial(
             prompting.prompt, registry, agent, peers, turn, packet, passages, with_tools=with_tools
         ),
-        schema=signals.schema(tuple(peer.id for peer in peers)),
+        schema=signals.schema(tuple(peer.id for peer in peers), may_plan=may_plan),
         check=check,
         budget=budget,
         bench=bench,
@@ -95,6 +96,8 @@ def _accept(
     match proposal.signal:
         case Signal.DONE:
             return Done(proposal.reply, cited)
+        case Signal.PLAN:
+            return MakePlan()
         case Signal.ESCALATE:
             return Escalate(Reason.SIGNALLED, priority)
         case Signal.FAILED:

@@ -41,18 +41,28 @@ def fault(
     match proposal.signal:
         case Signal.TOPIC_SHIFT:
             return None if proposal.to else Fault.PEER
-        case Signal.ESCALATE | Signal.FAILED:
+        case Signal.ESCALATE | Signal.FAILED | Signal.PLAN:
             return None
         case Signal.DONE if not proposal.summary.strip():
             return Fault.SUMMARY
         case None if not proposal.reply.strip():
             return Fault.EMPTY
-    if any(not 1 <= number <= len(passages) for number in proposal.cited):
-        return Fault.CITATION
-    if (used := links(proposal.reply)) and not used <= _cited_links(passages) | other_links():
-        return Fault.LINK
     if any(_alike(proposal.reply, earlier) for earlier in must_differ_from):
         return Fault.REPEAT
+    return unsupported(proposal.reply, proposal.cited, passages, other_links)
+
+
+def unsupported(
+    text: str,
+    cited: Sequence[int],
+    passages: Sequence[Passage],
+    other_links: Callable[[], set[str]],
+) -> Fault | None:
+    """A citation or a link that the writer was not given."""
+    if any(not 1 <= number <= len(passages) for number in cited):
+        return Fault.CITATION
+    if (used := links(text)) and not used <= _cited_links(passages) | other_links():
+        return Fault.LINK
     return None
 
 

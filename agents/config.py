@@ -19,6 +19,7 @@ from pydantic import (
 from agents.values import BadValue, Day, Icon, Ids, Region, Time, Url, Weekdays, Zone
 
 Tier = Literal["small", "medium", "large"]
+Subscribable = Literal["escalated", "escalation_ended", "closed", "rated", "run_finished"]
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Words = Annotated[str, Field(min_length=1)]
 
@@ -173,6 +174,7 @@ class AgentConfig(AgentKeys):
     own_worker: bool = False  # it runs only in `desk worker --agent`
     draft: bool = False  # staff send, edit or discard each reply
     audience: Ids = ()
+    on: dict[Subscribable, Words] = Field(default_factory=dict)  # the task that an event gives it
     skills: tuple[Words, ...] = ()
     input_limit: PositiveInt = 100_000  # tokens in one call
     tools: tuple[Words, ...] = ()

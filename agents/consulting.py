@@ -75,6 +75,7 @@ class _Consultation(Generic[T]):
                     return result
                 failure = check(result)
                 span.set_attribute("desk.check", failure.code if failure else "passed")
+            self.trail.faulted = failure is not None
             if failure is None:
                 return result
             self.trail.failed_checks.append((agent.id, failure.code))

@@ -12,7 +12,7 @@ from agents.handoff import Handoff, Packet, Why, brief
 from agents.model import Claude, ModelFailed
 from agents.registry import ORCHESTRATOR, Agent
 from agents.tools.gateway import Gateway
-from agents.turn import Answer, Choice, Escalate, Outcome, Reason, Shift, Trail, Turn
+from agents.turn import Answer, Choice, Elsewhere, Escalate, Outcome, Reason, Shift, Trail, Turn
 
 # The model is up but will not give a usable reply, so a quotation would only hide the problem.
 _NEEDS_A_PERSON = frozenset({"refusal", "invalid_output"})
@@ -32,10 +32,12 @@ class Conversation:
 
     async def run(self) -> Outcome:
         await self.route()
-        visited: set[str] = set()
-        for _ in range(self.expertise.registry.config.limits.hops + 1):
+        visited = self.trail.visited = list(self.turn.visited)
+        while len(visited) <= self.expertise.registry.config.limits.hops:
             agent = self.trail.agent
-            visited.add(agent.id)
+            if agent.id in self.turn.elsewhere:
+                return Elsewhere()
+            visited.append(agent.id)
             with tracing.operation("invoke_agent", agent.id, agent.id) as span:
                 step = await self._step()
                 span.set_attribute("desk.outcome", type(step).__name__.lower())
@@ -46,7 +48,7 @@ class Conversation:
                 return Choice([step.to])
             if agent.id == ORCHESTRATOR:
                 self.hand_over(step.to, Why.DELEGATED, step.objective)
-            elif step.to in visited - {ORCHESTRATOR}:
+            elif step.to in visited and step.to != ORCHESTRATOR:
                 self.hand_over(ORCHESTRATOR, Why.CYCLE, f"{step.to} and {agent.id} both declined.")
             else:
                 self.hand_over(step.to, Why.TOPIC_SHIFT, step.objective)
@@ -110,7 +112,7 @@ class Conversation:
         if trail.agent.id in turn.paused | turn.unhealthy:
             return Escalate(Reason.PAUSED)
         if self.claude and not trail.model_failure:
-            packet = trail.handoffs[-1].packet if trail.handoffs else None
+            packet = trail.handoffs[-1].packet if trail.handoffs else turn.packet
             try:
                 return await answering.answer(
                     self.claude,

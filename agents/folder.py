@@ -1,6 +1,7 @@
 """Reading a desk folder into a registry, with every mistake in it found at once."""
 
 import contextlib
+import dataclasses
 import os
 import re
 from collections.abc import Hashable, Iterator
@@ -9,6 +10,7 @@ from pathlib import Path
 from agents import rules, validation, yamlfile
 from agents.config import AgentConfig, AgentKeys, DeskConfig
 from agents.mistakes import InvalidDesk, Mistake
+from agents.plans import runbooks
 from agents.registry import ORCHESTRATOR, Agent, Registry
 from agents.tools import reading
 from agents.tools.catalogue import Catalogue
@@ -19,7 +21,7 @@ __all__ = ["GENERAL", "WORDING", "InvalidDesk", "Mistake", "fingerprint", "load"
 
 GENERAL = "general"
 WORDING = "wording"
-_RESERVED = (GENERAL, WORDING, reading.FOLDER, ORCHESTRATOR)
+_RESERVED = (GENERAL, WORDING, reading.FOLDER, runbooks.FOLDER, ORCHESTRATOR)
 # Stands in for a broken desk.yml, so that the specialists can still be checked.
 _NO_DESK = DeskConfig(name="?", escalation_channel="?")
 
@@ -55,9 +57,19 @@ def load(path: Path) -> Registry:
         mistakes += _unclaimed([f for f, file in found.items() if not file], [*agents.values()])
     mistakes += rules.check(desk, agents, [f.name for f, file in found.items() if file])
     catalogue = _catalogue(root, agents, mistakes)
+    registry = Registry(root, desk, {agent.id: agent for agent in agents.values()}, catalogue)
+    if not mistakes:  # or else they would be checked against agents that failed to load
+        written = (
+            _spellings(root / runbooks.FOLDER, "[^.].*")
+            if (root / runbooks.FOLDER).is_dir()
+            else []
+        )
+        registry = dataclasses.replace(
+            registry, runbooks=runbooks.load(registry, written, mistakes)
+        )
     if mistakes:
         raise InvalidDesk(mistakes)
-    return Registry(root, desk, {agent.id: agent for agent in agents.values()}, catalogue)
+    return registry
 
 
 def fingerprint(path: Path) -> Hashable:
@@ -77,7 +89,9 @@ def _settings(root: Path, folders: list[Path]) -> Iterator[Path]:
     yield from _spellings(root, "tools")
     yield from reading.sources(root)
     for folder in folders:
-        yield from _spellings(folder, ".+" if folder.name == WORDING else "agent")
+        yield from _spellings(
+            folder, ".+" if folder.name in (WORDING, runbooks.FOLDER) else "agent"
+        )
 
 
 def _absolute(path: Path) -> Path:

@@ -7,7 +7,7 @@ import json
 import logging
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import InitVar, dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import anthropic
@@ -108,15 +108,17 @@ class Usage:
     cache_read_tokens: int
     cache_write_tokens: int
     cost_usd: float
-    tier: InitVar[str] = ""  # not a field, since the fields are stored as they are
-
-    def __post_init__(self, tier: str) -> None:
-        object.__setattr__(self, "tier", tier)
+    tier: str = ""
 
     @property
     def tokens(self) -> int:
         cached = self.cache_read_tokens + self.cache_write_tokens
         return self.input_tokens + cached + self.output_tokens
+
+    def cost_on(self, model: PricedModel) -> float:
+        fresh = self.input_tokens + self.cache_write_tokens * CACHE_WRITE_PREMIUM
+        reading = fresh * model.input + self.cache_read_tokens * model.cache_read
+        return (reading + self.output_tokens * model.output) / 1e6
 
 
 class _Hello(BaseModel):
@@ -391,11 +393,5 @@ def _recased(value: Any, node: Json, definitions: Json) -> Any:
 def _usage(message: Message, model: PricedModel, tier: str) -> Usage:
     used = message.usage
     read, written = used.cache_read_input_tokens or 0, used.cache_creation_input_tokens or 0
-    microdollars = (
-        (used.input_tokens + written * CACHE_WRITE_PREMIUM) * model.input
-        + read * model.cache_read
-        + used.output_tokens * model.output
-    )
-    return Usage(
-        model.model, used.input_tokens, used.output_tokens, read, written, microdollars / 1e6, tier
-    )
+    usage = Usage(model.model, used.input_tokens, used.output_tokens, read, written, 0, tier)
+    return replace(usage, cost_usd=usage.cost_on(model))

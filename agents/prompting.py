@@ -33,26 +33,27 @@ def prompt(
 ) -> Prompt:
     notes = turn.blackboard.seen_by(agent.id)
     sections = [
-        _section("requester", _json(dict(turn.profile))),
-        _section("notes", _json(notes) if notes else ""),
-        _section("handoff", _handoff(packet) if packet else ""),
-        *(_passage(number, passage) for number, passage in enumerate(passages, 1)),
-        _section("notes", f"You cannot open {_json(turn.unread)}." if turn.unread else ""),
-        _section("correction", correction),
+        section("requester", _json(dict(turn.profile))),
+        section("notes", _json(notes) if notes else ""),
+        handoff(packet) if packet else "",
+        *numbered(passages),
+        section("notes", f"You cannot open {_json(turn.unread)}." if turn.unread else ""),
+        section("correction", correction),
     ]
     if turn.after_tool:
-        sections += [_section("notes", _AFTER_TOOL), result(turn.text)]
+        sections += [section("notes", _AFTER_TOOL), result(turn.text)]
     else:
-        sections.append(_section("message", turn.text or "(attachments only)"))
+        sections.append(section("message", turn.text or "(attachments only)"))
     latest = "\n".join(filter(None, sections))
-    system = _system(registry, agent, peers) + (f"\n{text('tools')}" if with_tools else "")
-    return Prompt(system, turn.history(agent), latest, turn.attachments)
+    role = "orchestrator" if agent.id == ORCHESTRATOR else "specialist"
+    stable = system((role, "rules"), registry, agent, peers, with_tools=with_tools)
+    return Prompt(stable, turn.history(agent), latest, turn.attachments)
 
 
 def result(output: str, tool: str = "", arguments: object = None) -> str:
     """What a tool returned, as data. Name the call where the transcript does not."""
     call = f"{tool} {_json(arguments)}\n" if tool else ""
-    return _section("tool_result", call + (flagging.mark(output).text or "(Nothing.)"))
+    return section("tool_result", call + (flagging.mark(output).text or "(Nothing.)"))
 
 
 @functools.cache
@@ -61,15 +62,22 @@ def text(name: str) -> str:
     return (resources.files("agents") / "prompts" / f"{name}.md").read_text("utf-8")
 
 
-def _handoff(packet: Packet) -> str:
+def handoff(packet: Packet) -> str:
     lists = {"Must": packet.checks, "Constraint": packet.constraints, "Artifact": packet.artifacts}
     lines = (f"{label}: {item}" for label, items in lists.items() for item in items)
-    return "\n".join([packet.objective, *lines])
+    return section("handoff", "\n".join([packet.objective, *lines]))
 
 
-def _system(registry: Registry, agent: Agent, peers: Sequence[Agent]) -> str:
-    role = "orchestrator" if agent.id == ORCHESTRATOR else "specialist"
-    return _template(role).substitute(
+def system(
+    names: Sequence[str],
+    registry: Registry,
+    agent: Agent,
+    peers: Sequence[Agent] = (),
+    *,
+    with_tools: bool,
+) -> str:
+    """The files with these names, filled in for the agent."""
+    return Template("\n".join(map(text, [*names, "tools"] if with_tools else names))).substitute(
         name=agent.config.name,
         desk=registry.config.name,
         description=agent.config.description,
@@ -78,9 +86,8 @@ def _system(registry: Registry, agent: Agent, peers: Sequence[Agent]) -> str:
     )
 
 
-@functools.cache
-def _template(role: str) -> Template:
-    return Template(f"{text(role)}\n{text('rules')}")
+def numbered(passages: Sequence[Passage]) -> list[str]:
+    return [_passage(number, passage) for number, passage in enumerate(passages, 1)]
 
 
 def _passage(number: int, passage: Passage) -> str:
@@ -88,10 +95,10 @@ def _passage(number: int, passage: Passage) -> str:
     title = " > ".join((article.title, *passage.headings))
     dated = f" (updated {article.date})" if article.date else ""
     body = flagging.mark_passage(passage.text).text
-    return _section("passage", f"[{number}] {title}{dated}\n{body}")
+    return section("passage", f"[{number}] {title}{dated}\n{body}")
 
 
-def _section(tag: str, body: str) -> str:
+def section(tag: str, body: str) -> str:
     """Text between tags that nothing in it can close or imitate."""
     return f"<{tag}>{_TAG.sub('&lt;', body)}</{tag}>" if body else ""
 

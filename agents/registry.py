@@ -1,10 +1,12 @@
 """The agents of one desk, as its folder describes them."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from agents.config import AgentConfig, DeskConfig
+from agents.plans.steps import Runbook
 from agents.tools.catalogue import Catalogue
 from knowledge.articles import Folder
 
@@ -29,12 +31,28 @@ class Agent:
         return not self.config.audience or not readers.isdisjoint(self.config.audience)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Registry:
     path: Path
     config: DeskConfig
     agents: Mapping[str, Agent]  # the orchestrator first, then the specialists by id
     catalogue: Catalogue = field(default_factory=Catalogue)
+    runbooks: Mapping[str, Runbook] = field(default_factory=dict)
+
+    @functools.cached_property
+    def audiences(self) -> frozenset[str]:
+        """Every id that limits a tool or a runbook."""
+        return self.catalogue.audiences.union(*(r.audience for r in self.runbooks.values()))
+
+    @functools.cached_property
+    def subscribed(self) -> frozenset[str]:
+        """The kinds of event that start a runbook, or that one waits for."""
+        awaited = (
+            step.until for runbook in self.runbooks.values() for step in runbook.steps.values()
+        )
+        return frozenset(
+            filter(None, [*(runbook.on for runbook in self.runbooks.values()), *awaited])
+        )
 
     @property
     def orchestrator(self) -> Agent:

@@ -14,6 +14,7 @@ class Signal(StrEnum):
     ESCALATE = "ESCALATE"
     TOPIC_SHIFT = "TOPIC_SHIFT"
     FAILED = "FAILED"
+    PLAN = "PLAN"  # the orchestrator's alone
 
 
 class Entity(BaseModel):
@@ -37,10 +38,12 @@ class Proposal(BaseModel):
 
 
 @functools.lru_cache(maxsize=256)
-def schema(peers: tuple[str, ...]) -> type[Proposal]:
+def schema(peers: tuple[str, ...], *, may_plan: bool = False) -> type[Proposal]:
     """A proposal that can name no agent but these."""
     choice: Any = Literal[peers] | None if peers else None
-    return create_model("Proposal", __base__=Proposal, to=(choice, None))
+    allowed = tuple(signal for signal in Signal if may_plan or signal is not Signal.PLAN)
+    signal: Any = Literal[allowed] | None
+    return create_model("Proposal", __base__=Proposal, signal=(signal, None), to=(choice, None))
 
 
 def priority(*, blocked: bool, affects_many: bool) -> Priority:

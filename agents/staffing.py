@@ -17,7 +17,7 @@ class NoSuchAgent(Exception):
 def skills(registry: Registry, readers: frozenset[str]) -> list[str]:
     """What a planner may ask for on behalf of these readers."""
     agents = [agent for agent in _workers(registry) if agent.is_open_to(readers)]
-    return sorted({skill for agent in agents for skill in _skills(agent)})
+    return sorted({skill for agent in agents for skill in skills_of(agent)})
 
 
 def estimate(registry: Registry, agent: Agent, tokens: int = INPUT_TOKENS) -> float:
@@ -40,7 +40,7 @@ def choose(
     wanted, known = skill.strip().casefold(), ", ".join(skills(registry, readers)) or "none"
     needs: list[tuple[Callable[[Agent], bool], str]] = [
         (
-            lambda agent: wanted in _skills(agent) and agent.is_open_to(readers),
+            lambda agent: wanted in skills_of(agent) and agent.is_open_to(readers),
             f"is open to this requester. The skills are: {known}",
         ),
         (
@@ -67,6 +67,6 @@ def _workers(registry: Registry) -> list[Agent]:
     return [agent for agent in registry.agents.values() if agent.id != ORCHESTRATOR]
 
 
-def _skills(agent: Agent) -> set[str]:
+def skills_of(agent: Agent) -> set[str]:
     """An agent that lists none is asked for by its id."""
     return {skill.casefold() for skill in agent.config.skills or (agent.id,)}

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator, Mapping
 
 from opentelemetry import trace
+from opentelemetry.context import Context
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from opentelemetry.util.types import AttributeValue
 
@@ -29,6 +30,13 @@ def span(
         except Exception as error:
             fail(current, type(error).__name__)
             raise
+
+
+def root(
+    name: str, attributes: Mapping[str, AttributeValue]
+) -> contextlib.AbstractContextManager[trace.Span]:
+    """The start of a new trace, whatever span is current."""
+    return _tracer.start_as_current_span(name, Context(), attributes=attributes)
 
 
 def operation(

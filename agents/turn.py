@@ -8,7 +8,7 @@ from agents import artifacts
 from agents.artifacts import Artifact, Loader
 from agents.blackboard import Blackboard
 from agents.config import Priority
-from agents.handoff import Handoff
+from agents.handoff import Handoff, Packet
 from agents.model import Usage
 from agents.registry import Agent
 from agents.signals import Signal
@@ -35,6 +35,10 @@ class Turn:
     unhealthy: frozenset[str] = frozenset()  # agents that faults have taken out of service
     person: str = ""  # the requester's id, for whom tools act
     artifacts: Loader = artifacts.none
+    id: str = ""  # the same whenever this turn runs again
+    elsewhere: frozenset[str] = frozenset()  # agents that another process runs
+    visited: Sequence[str] = ()  # agents that had this message in another process
+    packet: Packet | None = None  # from the last of them
     after_tool: bool = False  # `text` is the result of an approved call, not the requester's
 
     @property
@@ -68,6 +72,8 @@ class Reason(StrEnum):
     STEPPED_IN = "stepped_in"
     OVER_BUDGET = "over_budget"
     OUT_OF_TIME = "out_of_time"
+    TASK = "task"
+    UNKNOWN_RESULT = "unknown_result"
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +128,17 @@ class Shift:
     objective: str = ""
 
 
-Outcome = Answer | Quotation | NoAnswer | Choice | Done | Escalate | Propose
+@dataclass(frozen=True, slots=True)
+class MakePlan:
+    """The request has parts for several agents."""
+
+
+@dataclass(frozen=True, slots=True)
+class Elsewhere:
+    """The agent that should answer runs in another process, where the turn goes on."""
+
+
+Outcome = Answer | Quotation | NoAnswer | Choice | Done | Escalate | Propose | MakePlan | Elsewhere
 
 
 @dataclass(slots=True)
@@ -136,6 +152,8 @@ class Trail:
     failed_checks: list[tuple[str, str]] = field(default_factory=list)
     tool_calls: list[ToolUse] = field(default_factory=list)
     artifacts: list[Artifact] = field(default_factory=list)
+    visited: list[str] = field(default_factory=list)
+    faulted: bool | None = None  # whether the agent itself failed; None if it was not tried
     flagged: int = 0  # sentences in passages and results that read like instructions
     model_failure: str | None = None
     discreet: bool = False  # the reply belongs in a direct message

@@ -40,10 +40,10 @@ FROM (SELECT id, random() < 0.25 AS escalated, random() AS luck,
              now() - interval '90 days' * (1 - id::float / :sessions) AS at
       FROM generate_series(1, :sessions) id) drawn;
 
-INSERT INTO sessions (id, version, requester, status, agent, blackboard, turns, platform,
+INSERT INTO sessions (depth, id, version, requester, status, agent, blackboard, turns, platform,
     conversation, thread, direct, external, quiet, chosen, private_to, restricted, opened_at,
     active_at, answered_at, closed_at, checked_in, ending, escalated, reopened, rating)
-SELECT id, 5, requester, status, agent,
+SELECT 0, id, 5, requester, status, agent,
        jsonb_build_object(agent || '.intent', jsonb_build_object(
            'owner', agent, 'version', 1, 'value', repeat('a made-up intent ', 12))),
        5, 'slack', 'C01HELP', thread, false, false, false, false,

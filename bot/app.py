@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import datetime
 import functools
+import os
 from collections.abc import AsyncIterator, Coroutine
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,9 +14,10 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from pydantic import SecretStr
 from sqlalchemy.ext.asyncio import AsyncEngine, async_sessionmaker
 
-from agents import folder
+from agents import folder, providers
 from agents.expertise import Expertise
 from agents.model import Claude
+from agents.tools.gateway import Gateway
 from bot.desk import (
     delivery,
     digests,
@@ -29,12 +31,18 @@ from bot.desk import (
     work,
 )
 from bot.desk.desk import Clock, Desk
-from bot.settings import Settings
-from bot.store import database, private, queue
+from bot.desk.runs import buttons, starting, tasks
+from bot.desk.runs.engine import TASK
+from bot.settings import Misconfigured, Settings
+from bot.store import database, external, private, queue
 from bot.store.vectors import Vectors
 
 JOBS = {
     work.TURN: turns.run,
+    work.PASSED_TURN: turns.run,
+    work.EVENT: starting.on_event,
+    work.RESUME: tasks.resume,
+    TASK: tasks.run,
     work.DELIVER: delivery.run,
     delivery.TIDY: delivery.tidy,
     staff.SUGGEST: suggestions.run,
@@ -44,6 +52,7 @@ JOBS = {
 SWEEPS = (
     timers.sweep_idle,
     timers.sweep_escalations,
+    buttons.sweep_expired,
     digests.sweep,
     incidents.sweep_bursts,
     erasure.sweep_retention,
@@ -53,6 +62,25 @@ SWEEP_SECONDS = 30
 
 def system_clock() -> datetime.datetime:
     return datetime.datetime.now(datetime.UTC)
+
+
+def model_for(settings: Settings) -> Claude | None:
+    """Claude from the configured provider, or None for quote mode."""
+    token = settings.required("desk_provider_token") if settings.desk_provider_token else None
+    account: str | providers.Bedrock | providers.Vertex
+    match settings.desk_provider:
+        case "bedrock":
+            account = providers.Bedrock(settings.required("desk_provider_region"), token)
+        case "vertex":
+            region, project = map(
+                settings.required, ("desk_provider_region", "desk_provider_project")
+            )
+            account = providers.Vertex(region, project, token)
+        case _ if settings.anthropic_api_key:
+            account = settings.required("anthropic_api_key")
+        case _:
+            return None
+    return Claude(account, settings.anthropic_base_url)
 
 
 @dataclass(frozen=True)
@@ -84,25 +112,33 @@ class App:
 
 @contextlib.asynccontextmanager
 async def opened(
-    settings: Settings, path: Path, clock: Clock = system_clock, vectors: Vectors | None = None
+    settings: Settings,
+    path: Path,
+    clock: Clock = system_clock,
+    *,
+    vectors: Vectors | None = None,
+    only_agent: str | None = None,
 ) -> AsyncIterator[App]:
     """A migrated desk, to which platforms can be added. Raises `InvalidDesk`."""
     fingerprint = folder.fingerprint(path)
     registry, wording = reloading.read(path)
+    if only_agent and not (
+        only_agent in registry.agents and registry.agents[only_agent].config.own_worker
+    ):
+        raise Misconfigured(
+            f"--agent {only_agent}: name a specialist whose agent.yml has `own_worker: true`."
+        )
     async with contextlib.AsyncExitStack() as stack:
         reading = await stack.enter_async_context(running(Expertise.build(registry)))
         url = await stack.enter_async_context(database.located(settings))
         engine = await stack.enter_async_context(database.connected(url))
         await database.migrate(engine)
-        jobs = await stack.enter_async_context(queue.opened(url))
-        claude = None
-        if settings.anthropic_api_key:
-            claude = Claude(
-                settings.anthropic_api_key.get_secret_value(), settings.anthropic_base_url
-            )
+        jobs = await stack.enter_async_context(queue.opened(url, only_agent))
+        gateway = await stack.enter_async_context(Gateway(os.environ, sql=external.query))
+        if claude := model_for(settings):
             stack.push_async_callback(claude.close)
         connect = async_sessionmaker(engine, expire_on_commit=False)
-        desk = Desk(await reading, wording, claude, connect, jobs, clock)
+        desk = Desk(await reading, wording, claude, gateway, connect, jobs, clock, only_agent)
         for name, handler in JOBS.items():
             jobs.handle(name, functools.partial(handler, desk))
         yield App(desk, engine, reloading.Reloader(desk, vectors or Vectors(engine), fingerprint))

@@ -1,6 +1,7 @@
 """The environment."""
 
 from pathlib import Path
+from typing import Literal
 
 import platformdirs
 from pydantic import Field, SecretStr
@@ -25,9 +26,18 @@ class Settings(BaseSettings):
     slack_api_url: str = "https://slack.com/api/"
     anthropic_api_key: SecretStr | None = None
     anthropic_base_url: str | None = None
+    desk_provider: Literal["anthropic", "bedrock", "vertex"] = "anthropic"
+    desk_provider_region: str | None = None
+    desk_provider_project: str | None = None
+    desk_provider_token: SecretStr | None = (
+        None  # without it, the cloud's own SDK finds credentials
+    )
+    desk_metrics_port: int | None = Field(default=None, ge=1, le=65535)
+    otel_exporter_otlp_endpoint: str | None = None
+    otel_exporter_otlp_traces_endpoint: str | None = None
 
     def required(self, name: str) -> str:
-        secret: SecretStr | None = getattr(self, name)
-        if secret is None:
+        value: SecretStr | str | None = getattr(self, name)
+        if value is None:
             raise Misconfigured(f"{name.upper()} is not set. To try the desk, run `desk demo`.")
-        return secret.get_secret_value()
+        return value.get_secret_value() if isinstance(value, SecretStr) else value

@@ -1,6 +1,7 @@
 """`desk serve`, `desk worker` and `desk migrate`."""
 
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -12,9 +13,12 @@ def serve(desk: DeskOption) -> None:
     run(_serve(desk, listen=True))
 
 
-def worker(desk: DeskOption) -> None:
+def worker(
+    desk: DeskOption,
+    agent: Annotated[str | None, typer.Option(help="Run this specialist alone.")] = None,
+) -> None:
     """Work jobs beside `desk serve`, without taking events."""
-    run(_serve(desk, listen=False))
+    run(_serve(desk, listen=False, agent=agent))
 
 
 def migrate() -> None:
@@ -22,7 +26,7 @@ def migrate() -> None:
     run(_migrate())
 
 
-async def _serve(path: Path, *, listen: bool) -> None:
+async def _serve(path: Path, *, listen: bool, agent: str | None = None) -> None:
     import asyncio
     import logging
 
@@ -32,18 +36,19 @@ async def _serve(path: Path, *, listen: bool) -> None:
     settings = Settings()
     tokens.check(settings, listen=listen)
 
-    from bot import app, logs, server  # slow, so only once the settings look right
+    from bot import app, logs, server, telemetry  # slow, so only once the settings look right
 
     logs.configure()
     if not listen and "desk_port" not in settings.model_fields_set:
         settings.desk_port = 0  # or a worker would clash with the server beside it
-    async with (
-        app.opened(settings, path) as opened,
-        server.serving(opened, settings, listen=listen) as url,
-    ):
-        mode = "model" if opened.desk.claude else "quote"
-        logging.getLogger(__name__).info("ready", extra={"url": url, "mode": mode})
-        await asyncio.Event().wait()
+    with telemetry.exporting(settings):
+        async with (
+            app.opened(settings, path, only_agent=agent) as opened,
+            server.serving(opened, settings, listen=listen) as url,
+        ):
+            mode = "model" if opened.desk.claude else "quote"
+            logging.getLogger(__name__).info("ready", extra={"url": url, "mode": mode})
+            await asyncio.Event().wait()
 
 
 async def _migrate() -> None:

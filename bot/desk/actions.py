@@ -2,11 +2,12 @@
 
 from collections.abc import Awaitable, Callable
 
-from bot.desk import commands, erasure, incidents, requesters, staff
+from bot.desk import commands, erasure, incidents, requesters, splits, staff
 from bot.desk.commands import layout, queue
 from bot.desk.content import Content, Form
 from bot.desk.desk import Desk
 from bot.desk.inputs import Action
+from bot.desk.runs import buttons, starting
 
 # A handler returns a form to fill in, a reply for the person alone, or nothing; or it refuses.
 Handler = Callable[[Desk, Action], Awaitable[Form | Content | None]]
@@ -26,6 +27,9 @@ BUTTONS: dict[str, Handler] = {
     "release": staff.release,
     "resolve": staff.resolve,
     "suggest": staff.suggest,
+    "approve": buttons.decide,
+    "decline": buttons.decide,
+    "cancel_run": buttons.cancel,
     "all_clear": incidents.all_clear,
     "erase": erasure.confirm,
     layout.COMMAND: commands.press,
@@ -40,6 +44,9 @@ FORMS: dict[str, Handler] = {
     "hand_back": staff.hand_back,
     "priority": staff.priority,
     "reply": staff.reply,
+    "answer": buttons.answer,
+    "act": starting.act,
+    "split": splits.confirm,
     "declare": incidents.declare,
     "incident_update": incidents.update,
 }

@@ -13,6 +13,7 @@ from bot.desk.content import (
     Content,
     Facts,
     Line,
+    Link,
     Mention,
     Moment,
     Part,
@@ -21,6 +22,7 @@ from bot.desk.content import (
     Strong,
     Text,
     ThreadLink,
+    clipped,
     joined,
 )
 from bot.desk.wording import Words
@@ -78,9 +80,10 @@ async def _card(case: Case, escalation: Escalation) -> Content:
     team = Strong(case.desk.agent(escalation.team).team)
     title = Line(words("card_title", requester=Mention(session.requester), team=team))
     link = ThreadLink(case.place, words.plain("card_thread"))
+    ticket = [Aside(words("run_link", link=Link(**escalation.link)))] if escalation.link else []
     if escalation.ending:
         footer = words("card_ended", id=session.id, status=status(words, escalation))
-        return Content((title, Aside(footer + (() if session.direct else (" · ", link)))))
+        return Content((title, Aside(footer + (() if session.direct else (" · ", link))), *ticket))
     facts = {
         "card_priority": words(f"priority_{escalation.priority}"),
         "card_status": status(words, escalation),
@@ -97,6 +100,7 @@ async def _card(case: Case, escalation: Escalation) -> Content:
             title,
             Facts(tuple((words.plain(label), value) for label, value in facts.items())),
             *story,
+            *ticket,
             Buttons(_buttons(case, escalation)),
             Aside(words("card_footer", id=session.id, where=where)),
         )
@@ -121,7 +125,7 @@ def _story(case: Case, team: str, messages: Sequence[Message]) -> Iterator[Part]
     if said := [m.text for m in messages if m.role is Role.REQUESTER and m.text]:
         yield titled("card_words")
         yield Quote(
-            "\n".join(_clipped(text, 500) for text in [said[0], *said[1:][1 - MOST_SHOWN :]])
+            "\n".join(clipped(text, 500) for text in [said[0], *said[1:][1 - MOST_SHOWN :]])
         )
     if facts := ({} if restricted else board.facts(team)):
         yield titled("card_facts", *((f"• {name}: {value}",) for name, value in facts.items()))
@@ -133,7 +137,7 @@ def _story(case: Case, team: str, messages: Sequence[Message]) -> Iterator[Part]
         words(
             "card_step",
             agent=case.desk.agent(m.author).config.name,
-            text=_clipped(markdown.plain(m.text), 160),
+            text=clipped(markdown.plain(m.text), 160),
         )
         for m in replies
     ]
@@ -151,8 +155,3 @@ def _buttons(case: Case, escalation: Escalation) -> tuple[Button, ...]:
     words = case.desk.words
     others = (words.button(name, escalation.id) for name in (*rest, "reassign", "move", "priority"))
     return (words.button(first, escalation.id, "primary"), *others)
-
-
-def _clipped(text: str, length: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= length else f"{text[: length - 1]}…"

@@ -5,14 +5,17 @@ import dataclasses
 import datetime
 from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import delete, select, update
 from sqlalchemy.dialects.postgresql import insert
 
+from agents import tracing
 from agents.blackboard import Blackboard
 from agents.registry import ORCHESTRATOR, Agent
+from bot.desk import markdown
 from bot.desk import work as works
-from bot.desk.content import Content, Line, Part, Persona, Place
+from bot.desk.content import Content, Line, Part, Persona, Place, Prose
 from bot.desk.desk import Desk, Refused
 from bot.desk.wording import Words
 from bot.desk.work import Work
@@ -67,7 +70,7 @@ class Case:
         kind: Kind = Kind.NOTICE,
         place: Place | None = None,
         only_for: str | None = None,
-        message_id: int | None = None,
+        **columns: str | int | None,
     ) -> Post:
         """Post where the requester is, after everything already said to them."""
         place = place or self.place
@@ -78,8 +81,25 @@ class Case:
             kind=kind,
             session_id=self.session.id,
             only_for=None if place.direct else only_for,
-            message_id=message_id,
+            **columns,
         )
+
+    def speak(
+        self,
+        text: str,
+        persona: Persona,
+        first: Sequence[Part],
+        last: Sequence[Part],
+        **options: Any,
+    ) -> None:
+        """Post an agent's Markdown, in as many posts as it takes."""
+        posts: list[list[Part]] = [
+            [Prose(piece)] if piece else [] for piece in markdown.split(text)
+        ]
+        posts[0][:0] = first
+        posts[-1] += last
+        for parts in posts:
+            self.say(*parts, persona=persona, kind=Kind.REPLY, **options)
 
     def whisper(self, *parts: Part, place: Place, ref: str | None, to: str) -> None:
         """A note about a message that only one person sees."""
@@ -109,7 +129,7 @@ class Case:
         session.due_at = self.work.now + idle if timed else None
 
     def become(self, status: Status) -> None:
-        self.session.status = status
+        self.session.status, self.session.passing = status, None
         self.session.version += 1
         self.touch()
 
@@ -133,6 +153,9 @@ class Case:
 
     def give_to(self, agent: Agent) -> None:
         self.session.agent = agent.id
+        self.involve(agent)
+
+    def involve(self, agent: Agent) -> None:
         if agent.config.private:
             mixed = self.session.private_to not in (None, agent.id)
             self.session.private_to = queries.SEVERAL_TEAMS if mixed else agent.id
@@ -213,6 +236,8 @@ async def start(work: Work, place: Place, requester: str, parent: int | None = N
         external=place.external,
         opened_at=work.now,
     )
+    with tracing.root("request", {"desk.platform": place.platform}):
+        session.trace = tracing.traceparent()
     case = Case(work, session)
     case.touch()
     work.db.add(session)

@@ -64,6 +64,11 @@ Span = str | Mention | Channel | Link | ThreadLink | Moment | Strong
 Text = tuple[Span, ...]
 
 
+def clipped(text: str, length: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= length else f"{text[: length - 1]}…"
+
+
 def joined(separator: str, items: Iterable[Span | Text]) -> Text:
     spans: list[Span] = []
     for item in items:

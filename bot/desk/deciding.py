@@ -10,13 +10,14 @@ from agents.conversation import Conversation
 from agents.expertise import SAME_TOPIC
 from agents.handoff import Why
 from agents.registry import ORCHESTRATOR
-from agents.turn import Answer, Done, Escalate, Outcome, Reason, Trail
-from bot.desk import drafts, manners, people
+from agents.turn import Answer, Choice, Done, Escalate, Outcome, Reason, Trail, Turn
+from bot.desk import drafts, manners, people, splits
 from bot.desk.case import place_of
 from bot.desk.content import Place
 from bot.desk.desk import Desk
 from bot.desk.drafts import Draft
 from bot.desk.people import Audience
+from bot.desk.runs import starting
 from bot.store.tables import Ending, Incident, Status
 
 
@@ -45,7 +46,12 @@ class Notice:
     values: dict[str, int] = field(default_factory=dict)
 
 
-Ruling = Outcome | Silence | Offer | Relay | Notice | UrgentTopic | Incident
+@dataclass(frozen=True, slots=True)
+class StartRunbook:
+    id: str
+
+
+Ruling = Outcome | Silence | Offer | Relay | Notice | StartRunbook | UrgentTopic | Incident
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +62,7 @@ class Decision:
     locale: str | None = None
     direct: Place | None = None  # the direct message that the session must move to
     unread: tuple[str, ...] = ()  # the names of attachments that nothing looked at
+    other_part: splits.OtherPart | None = None
 
 
 def after_crashes(desk: Desk, draft: Draft) -> Decision:
@@ -66,42 +73,53 @@ def after_crashes(desk: Desk, draft: Draft) -> Decision:
 
 
 async def decide(desk: Desk, draft: Draft) -> Decision:
-    session, wording, text = draft.session, desk.wording, draft.text
+    session = draft.session
     audience = await people.audience(desk, place_of(session), draft.author)
-    turn = draft.turn(audience, did_not_work=wording.heard("did_not_work").occur_in(text))
-    if not session.chosen and manners.has_topic(wording, text):
-        sensitive = wording.heard("sensitive").scatter_in(text)
-        private_to = await privacy.screen(desk.expertise, text, session.agent, sensitive=sensitive)
-        turn = dataclasses.replace(turn, private_to=private_to)
+    turn = await _screened(desk, draft, draft.turn(desk, audience))
     if audience.overheard:
         turn = dataclasses.replace(turn, readers=audience.requester)
-    within_budget = draft.gauges.spent_today < desk.config.limits.daily_spend_usd
-    claude = desk.claude if within_budget else None
-    talk = Conversation(desk.expertise, claude, turn, Trail(desk.agent(session.agent)))
+    claude, trail = desk.claude_within(draft.gauges.spent_today), Trail(desk.agent(session.agent))
+    talk = Conversation(desk.expertise, claude, turn, trail, desk.gateway)
 
     ruling = await _rule(desk, draft, audience, talk)
+    other_part = None
     if ruling is None:
         if claude and draft.files:
             talk.turn = await drafts.with_attachments(desk, draft, turn)
         ruling = await talk.run()
-        talk.trail.discreet |= audience.overheard
+        trail.discreet |= audience.overheard
+        if turn.private_to == trail.agent.id and not isinstance(ruling, Choice):
+            other_part = await splits.find(desk, turn.text, audience.requester)
     read = {file.name for file in talk.turn.attachments} if isinstance(ruling, Answer) else set()
     direct = None
-    if talk.trail.discreet and not session.direct:
+    if trail.discreet and not session.direct:
         direct = await desk.platforms[session.platform].directory.direct(draft.author)
     return Decision(
         ruling,
-        talk.trail,
+        trail,
         turn.blackboard,
         locale=audience.person.locale if audience.person else None,
         direct=direct,
         unread=tuple(file.name for file in draft.files if file.name not in read),
+        other_part=other_part,
     )
+
+
+async def _screened(desk: Desk, draft: Draft, turn: Turn) -> Turn:
+    if draft.session.chosen or turn.after_tool or not manners.has_topic(desk.wording, turn.text):
+        return turn
+    sensitive = desk.wording.heard("sensitive").scatter_in(turn.text)
+    private_to = await privacy.screen(
+        desk.expertise, turn.text, draft.session.agent, sensitive=sensitive
+    )
+    return dataclasses.replace(turn, private_to=private_to)
 
 
 async def _rule(desk: Desk, draft: Draft, audience: Audience, talk: Conversation) -> Ruling | None:
     """The ruling, if there is one that needs no agent."""
     session, text, private_to = draft.session, draft.text, talk.turn.private_to
+    if talk.turn.after_tool:
+        return Relay() if session.with_staff else None
     if session.status is Status.CLOSED and session.ending in (Ending.SOLVED, Ending.CLOSED):
         return Silence()
     if session.status is Status.OFFERED and not await _is_request_after_all(desk, talk):
@@ -120,11 +138,29 @@ async def _rule(desk: Desk, draft: Draft, audience: Audience, talk: Conversation
         return Escalate(Reason.ASKED)
     if not draft.addressed:
         return Silence()
+    if session.passing and session.passing["until"] <= desk.clock().timestamp():
+        await talk.route()
+        return Escalate(Reason.OUT_OF_TIME)
     return (
         _courtesy(desk, draft, talk)
         or await _refusal(desk, draft, audience, talk)
         or await _incident(desk, draft, audience, talk)
+        or await _runbook(desk, draft, audience, talk)
     )
+
+
+async def _runbook(
+    desk: Desk, draft: Draft, audience: Audience, talk: Conversation
+) -> Ruling | None:
+    if talk.turn.chosen or draft.author != draft.session.requester:
+        return None
+    if (id := starting.matching(desk, draft.text, audience.requester)) is None:
+        return None
+    if talk.turn.private_to:
+        await talk.route()
+    discreet = starting.needs_discretion(desk, desk.registry.runbooks[id])
+    talk.trail.discreet |= discreet or audience.overheard
+    return StartRunbook(id)
 
 
 async def _is_request_after_all(desk: Desk, talk: Conversation) -> bool:

@@ -13,6 +13,7 @@ from agents.config import DeskConfig
 from agents.expertise import Expertise
 from agents.model import Claude
 from agents.registry import Agent, Registry
+from agents.tools.gateway import Gateway
 from bot.desk.content import Text
 from bot.desk.platform import Platform
 from bot.desk.wording import Wording, Words
@@ -34,9 +35,11 @@ class Desk:
     expertise: Expertise  # replaced, with the wording, when the desk folder changes
     wording: Wording
     claude: Claude | None
+    gateway: Gateway
     connect: async_sessionmaker[AsyncSession]
     queue: Queue
     clock: Clock
+    only_agent: str | None = None  # the one that this process runs, in `desk worker --agent`
     platforms: dict[str, Platform] = field(default_factory=dict)
     background: set[asyncio.Task[None]] = field(default_factory=set)
 
@@ -56,6 +59,14 @@ class Desk:
     def agent(self, agent_id: str) -> Agent:
         """The orchestrator stands in for a specialist whose folder has been removed."""
         return self.registry.agents.get(agent_id, self.registry.orchestrator)
+
+    def claude_within(self, spent_today: float) -> Claude | None:
+        """The model, unless the day's spending has reached its cap."""
+        return self.claude if spent_today < self.config.limits.daily_spend_usd else None
+
+    def worker_of(self, agent_id: str | None) -> str | None:
+        """The agent itself if it runs only in its own worker, and otherwise None."""
+        return agent_id if agent_id and self.agent(agent_id).config.own_worker else None
 
     def ids_on(self, platform: str, ids: Iterable[str]) -> list[str]:
         """One desk folder can name people and channels on several platforms."""

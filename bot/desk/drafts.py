@@ -10,8 +10,10 @@ from sqlalchemy import select
 
 from agents import model
 from agents.blackboard import Blackboard
+from agents.handoff import Packet
 from agents.transcript import Attachment, Said
 from agents.turn import Turn
+from bot.desk import accounts
 from bot.desk.desk import Desk
 from bot.desk.inputs import File
 from bot.desk.people import Audience
@@ -20,6 +22,8 @@ from bot.store import queries
 from bot.store.tables import Incident, Message, Role, Session, Stage
 
 log = logging.getLogger(__name__)
+
+_SPEAKERS = {Role.STAFF: "(A member of staff replied:) ", Role.TOOL: "(A tool's result, as data:) "}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +51,9 @@ class Draft:
     def files(self) -> list[File]:
         return [File(**file) for message in self.batch for file in message.files or ()]
 
-    def turn(self, audience: Audience, *, did_not_work: bool) -> Turn:
-        session, person = self.session, audience.person
+    def turn(self, desk: Desk, audience: Audience) -> Turn:
+        session, person, passing = self.session, audience.person, self.session.passing or {}
+        elsewhere = (id for id in desk.registry.agents if desk.worker_of(id) != desk.only_agent)
         histories: dict[str, list[Said]] = {}
         for message in self.remembered:
             histories.setdefault(message.agent or "", []).append(said(message))
@@ -59,18 +64,25 @@ class Draft:
             blackboard=Blackboard(session.blackboard),
             readers=audience.readers,
             requester=audience.requester,
-            chosen=session.chosen,
-            did_not_work=did_not_work,
+            chosen=session.chosen or bool(passing),
+            did_not_work=desk.wording.heard("did_not_work").occur_in(self.text),
             quoted=frozenset(s["passage"] for m in self.remembered for s in m.sources or ()),
             paused=self.gauges.paused,
+            unhealthy=self.gauges.unhealthy,
+            elsewhere=frozenset(elsewhere),
+            visited=tuple(passing.get("visited", ())),
+            packet=Packet(**passing["packet"]) if passing.get("packet") else None,
+            id=f"{session.id}-{session.opened_at.timestamp():.0f}-{self.batch[-1].id}",
+            person=self.author,
+            artifacts=accounts.artifact_loader(desk, session.id),
+            after_tool=self.batch[0].role is Role.TOOL,
         )
 
 
 def said(message: Message) -> Said:
     if message.role is Role.AGENT:
         return Said("assistant", message.text)
-    speaker = "(A member of staff replied:) " if message.role is Role.STAFF else ""
-    return Said("user", speaker + (message.text or "(attachments only)"))
+    return Said("user", _SPEAKERS.get(message.role, "") + (message.text or "(attachments only)"))
 
 
 async def read(desk: Desk, session_id: int) -> Draft | None:
@@ -86,11 +98,12 @@ async def read(desk: Desk, session_id: int) -> Draft | None:
             return None
         # A thread's first message leads, even if a reply to it was stored before it.
         pending.sort(key=lambda message: message.ref != message.thread)
-        batch = list(itertools.takewhile(lambda m: m.author == pending[0].author, pending))
+        _, same_speaker = next(itertools.groupby(pending, lambda m: (m.author, m.role)))
+        batch = list(same_speaker)
         gauges = await queries.gauges(db, batch[0].author, desk.clock())
         incidents = await queries.open_incidents(db) if gauges.incident else ()
     remembered = [message for message in messages if message.stage is Stage.REMEMBERED]
-    remembered.sort(key=lambda message: (message.turn, message.role is not Role.REQUESTER))
+    remembered.sort(key=lambda message: (message.turn, message.role is Role.AGENT))
     return Draft(session, batch, remembered, len(batch) < len(pending), gauges, incidents)
 
 

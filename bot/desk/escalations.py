@@ -4,7 +4,7 @@ from agents import signals
 from agents.config import Priority, UrgentTopic
 from agents.registry import ORCHESTRATOR, Agent
 from agents.turn import Reason
-from bot.desk import cards, deadlines, hours, people
+from bot.desk import cards, deadlines, hours, people, work
 from bot.desk.case import Case
 from bot.desk.content import Button, Buttons, Channel, Line, Mention, Moment, Prose, joined, line
 from bot.desk.wording import Words
@@ -129,6 +129,7 @@ async def end(case: Case, escalation: Escalation, ending: Ending, actor: str | N
         escalation=escalation.id,
     )
     await cards.refresh(case, escalation)
+    case.work.enqueue(work.RESUME, case.session.id)
     await case.work.db.flush()  # the next one may open only after this one has ended
 
 

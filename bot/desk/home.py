@@ -17,6 +17,7 @@ from bot.desk.content import (
     Moment,
     Part,
     Text,
+    clipped,
     joined,
 )
 from bot.desk.desk import Desk
@@ -81,7 +82,9 @@ async def _health(desk: Desk, person: str) -> list[Part]:
         spent=words("health_spent", **spent),
     )
     warnings = [words(f"health_{kind}", count=count) for kind, count in troubles]
-    warnings += (words("health_incident", title=layout.clipped(i.title, 100)) for i in incidents)
+    warnings += (words("health_incident", title=clipped(i.title, 100)) for i in incidents)
+    if resting := [desk.agent(id).config.name for id in sorted(gauges.unhealthy)]:
+        warnings.append(words("health_resting", agents=", ".join(resting)))
     if paused := [a.config.name for a in desk.registry.agents.values() if a.id in gauges.paused]:
         warnings.append(words("health_paused", agents=", ".join(paused)))
     if desk.expertise.skipped:

@@ -84,7 +84,7 @@ async def require_admin(desk: Desk, platform: str, who: str) -> None:
 
 async def identities(desk: Desk, platform: str, who: str) -> frozenset[str]:
     """A person's id, and those of their groups that the desk folder names in an audience."""
-    named = list(desk.expertise.audiences)
+    named = list(desk.expertise.audiences | desk.registry.audiences)
     members = await asyncio.gather(*(expand(desk, platform, [id]) for id in named))
     return frozenset({who, *(id for id, group in zip(named, members, strict=True) if who in group)})
 

@@ -6,8 +6,18 @@ from dataclasses import dataclass
 from agents.config import UrgentTopic
 from agents.handoff import Why
 from agents.registry import ORCHESTRATOR, Agent
-from agents.turn import Answer, Choice, Done, Escalate, NoAnswer, Quotation, Reason
-from bot.desk import cards, escalations, markdown, sources
+from agents.turn import (
+    Answer,
+    Choice,
+    Done,
+    Escalate,
+    MakePlan,
+    NoAnswer,
+    Propose,
+    Quotation,
+    Reason,
+)
+from bot.desk import cards, escalations, sources, splits
 from bot.desk.case import Case
 from bot.desk.content import (
     Aside,
@@ -18,10 +28,10 @@ from bot.desk.content import (
     Mention,
     Part,
     Persona,
-    Prose,
     Quote,
 )
-from bot.desk.deciding import Decision, Notice, Offer, Relay, Silence
+from bot.desk.deciding import Decision, Notice, Relay, StartRunbook
+from bot.desk.runs import starting
 from bot.store.tables import Escalation, Incident, Kind, Message, Role
 from knowledge.articles import Passage
 
@@ -39,15 +49,18 @@ class Replier:
     async def reply(self) -> None:
         case, words = self.case, self.case.words
         match ruling := self.decision.ruling:
-            case Answer(text, cited, asking):
-                note = self._sources(cited) or ([] if asking else [Aside(words("no_source"))])
-                await self._speak(text, cited, *note, self._answer_buttons())
-                self._answered("model", covered=bool(cited) or asking)
+            case Answer(text, cited, asking, tools):
+                covered = bool(cited or tools or asking or self.batch[0].role is Role.TOOL)
+                notes = self._sources(cited, tools) if covered else [Aside(words("no_source"))]
+                await self._speak(text, cited, *notes, self._answer_buttons(cited))
+                self._answered("model", covered=covered)
             case Quotation(passage):
                 source = sources.named(words, [sources.record(passage)])
                 heading = f"**{passage.headings[-1]}**\n\n" if passage.headings else ""
                 note = [Aside(words("quoted", source=source))]
-                await self._speak(heading + passage.text, [passage], *note, self._answer_buttons())
+                await self._speak(
+                    heading + passage.text, [passage], *note, self._answer_buttons([passage])
+                )
                 self._answered("quote", covered=True)
             case NoAnswer():
                 self._say(Line(words("no_answer")), self._buttons("person", "wrong_team"))
@@ -65,6 +78,15 @@ class Replier:
                 self._say(Line(words(key, **values)), self._buttons("person"))
             case Incident():
                 self._tell_of(ruling)
+            case _:
+                await self._act()
+        if self.decision.other_part:
+            splits.offer(case, self.decision.other_part)
+
+    async def _act(self) -> None:
+        """The rulings that set something going, in place of an answer."""
+        case, words = self.case, self.case.words
+        match ruling := self.decision.ruling:
             case Escalate(reason, priority):
                 sealed = reason is Reason.CRASHED or is_unsure_of_team(case, self.agent)
                 escalation = await escalations.open_for(
@@ -79,20 +101,20 @@ class Replier:
                 told = Line(words("withheld", team=self.agent.team))
                 buttons = self._buttons("ask_privately", "share")
                 case.say(told, buttons, only_for=self.batch[0].author)
-            case Silence() | Offer():
-                pass
+            case Propose(call):
+                await starting.proposed(case, self.agent, call)
+            case MakePlan():
+                await starting.plan(case)
+            case StartRunbook(id):
+                await starting.runbook(case, id)
 
     async def _speak(self, text: str, cited: Sequence[Passage], *last: Part) -> None:
         message = self.case.remember(Role.AGENT, self.agent.id, text, self.agent)
         message.sources = [sources.record(passage) for passage in cited] or None
         await self.case.work.db.flush()
-        *earlier, final = markdown.split(text)
-        posts: list[list[Part]] = [[Prose(piece)] for piece in earlier]
-        posts.append([Prose(final), *last])
-        posts[0][:0] = self._transfer()
-        posts[-1][-1:-1] = self._unread()
-        for parts in posts:
-            self.case.say(*parts, persona=self._persona(), kind=Kind.REPLY, message_id=message.id)
+        *notes, buttons = last
+        after = [*notes, *self._unread(), buttons]
+        self.case.speak(text, self._persona(), [*self._transfer()], after, message_id=message.id)
 
     def _say(self, text: Line, *rest: Part) -> None:
         unread = [] if self.decision.ruling == Notice("files_only") else self._unread()
@@ -127,12 +149,23 @@ class Replier:
         names = ", ".join(self.decision.unread)
         return [Aside(self.case.words("files_unread", files=names))] if names else []
 
-    def _sources(self, cited: Sequence[Passage]) -> list[Part]:
-        named = sources.named(self.case.words, map(sources.record, cited))
-        return [Aside(self.case.words("sources", sources=named))] if named else []
+    def _sources(self, cited: Sequence[Passage], tools: Sequence[str] = ()) -> list[Part]:
+        words = self.case.words
+        named = sources.named(words, map(sources.record, cited))
+        notes: list[Part] = [Aside(words("sources", sources=named))] if named else []
+        return [*notes, Aside(words("tool_sources", tools=", ".join(tools)))] if tools else notes
 
-    def _answer_buttons(self) -> Buttons:
-        return self._buttons("solved", "person", "wrong_team")
+    def _answer_buttons(self, cited: Sequence[Passage]) -> Buttons:
+        """An article that describes an action comes with a button that starts it."""
+        agent, registry = self.agent, self.case.desk.registry
+        labels = {
+            t: label for p in cited for t, label in registry.actions(agent, p.article.path).items()
+        }
+        actions = [
+            Button(label, "act", f"{self.case.session.id}/{agent.id}/{tool}", "primary")
+            for tool, label in labels.items()
+        ]
+        return self._buttons("solved", "person", "wrong_team", first=actions)
 
     def _buttons(self, *names: str, first: Sequence[Button] = ()) -> Buttons:
         session = self.case.session

@@ -48,6 +48,8 @@ async def forget(case: Case, message: Message) -> None:
 async def _rederive(case: Case, message: Message, copy: Content | None) -> None:
     """A draft under way, notes, packets, cards and copies may all repeat the old words."""
     case.session.version += 1
+    if case.session.passing:
+        case.session.passing = case.session.passing | {"packet": None}
     if message.turn is None:
         return
     with case.notes() as board:

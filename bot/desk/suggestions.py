@@ -5,15 +5,15 @@ import contextlib
 from agents import answering
 from agents.blackboard import Blackboard
 from agents.handoff import Packet
-from agents.model import ModelFailed
+from agents.model import Claude, ModelFailed
 from agents.turn import Answer, Trail, Turn
-from bot.desk import cards, drafts, markdown, sources, spending
+from bot.desk import accounts, cards, drafts, markdown, sources
 from bot.desk import case as cases
 from bot.desk.content import Aside, Button, Buttons, Line, Part, Place, Prose
 from bot.desk.desk import Desk, Refused
 from bot.desk.wording import Words
 from bot.store import queries
-from bot.store.tables import Escalation, Role
+from bot.store.tables import Escalation, Role, Session
 
 LONGEST_EDITABLE = 1900  # the draft travels in its button's value
 _BRIEF = Packet(
@@ -27,27 +27,34 @@ async def run(desk: Desk, key: str, attempts: int) -> None:
     with contextlib.suppress(Refused):
         session = await cases.peek(desk, int(session_id))
         trail = Trail(desk.agent(session.agent))
-        answer = None if attempts else await _draft(desk, session.id, session.restricted, trail)
+        async with desk.reading() as db:
+            gauges = await queries.gauges(db, person, desk.clock())
+        claude = desk.claude_within(gauges.spent_today)
+        answer = None if attempts else await _draft(desk, claude, session, trail)
         async with cases.opened(desk, session.id) as case:
             escalation = await case.escalation()
             if escalation and escalation.team == trail.agent.id:
                 channel = Place(session.platform, escalation.channel)
                 case.say(*_shown(desk.words, escalation, answer), place=channel, only_for=person)
-            await spending.account(case.work, session.id, trail)
+            await accounts.account(case.work, session.id, trail, gauges)
 
 
-async def _draft(desk: Desk, session_id: int, restricted: bool, trail: Trail) -> Answer | None:
+async def _draft(
+    desk: Desk, claude: Claude | None, session: Session, trail: Trail
+) -> Answer | None:
     """Drawn only from what the card may show, and from articles that everyone may read."""
     agent, nobody = trail.agent, frozenset[str]()
     async with desk.reading() as db:
-        messages = cards.readable(await queries.current_messages(db, session_id), agent.id)
-        spent = (await queries.gauges(db, "", desk.clock())).spent_today
+        messages = cards.readable(await queries.current_messages(db, session.id), agent.id)
+
     asked = "\n".join([m.text for m in messages if m.role is Role.REQUESTER][-4:])
-    if desk.claude and spent < desk.config.limits.daily_spend_usd:
-        history = [drafts.said(m) for m in messages if not (restricted and m.role is Role.AGENT)]
+    if claude:
+        history = [
+            drafts.said(m) for m in messages if not (session.restricted and m.role is Role.AGENT)
+        ]
         turn = Turn(asked, {}, {agent.id: history}, Blackboard(), nobody, nobody)
         with contextlib.suppress(ModelFailed):
-            outcome = await answering.answer(desk.claude, desk.expertise, [], turn, trail, _BRIEF)
+            outcome = await answering.answer(claude, desk.expertise, [], turn, trail, _BRIEF)
             if isinstance(outcome, Answer) and outcome.cited:
                 return outcome
     found = await desk.expertise.search(agent.id, asked)

@@ -12,6 +12,7 @@ from bot.desk import work as works
 from bot.desk.case import Case
 from bot.desk.content import Buttons, Channel, Line, Mention, Moment, joined, line
 from bot.desk.desk import Desk
+from bot.desk.runs import flow
 from bot.store.tables import Ending, Escalation, Kind, Session, Status
 
 log = logging.getLogger(__name__)
@@ -50,8 +51,11 @@ async def _idle(case: Case) -> None:
         return
     if session.status is Status.OFFERED:
         await case.work.db.delete(session)  # it never became a request
-    elif session.incident_id:
-        session.due_at = None  # the all-clear starts the timer again
+    elif session.passing:
+        session.due_at = None
+        case.wake()  # the agent's own worker never took the turn
+    elif session.incident_id or await flow.under_way(case):
+        session.due_at = None  # the all-clear, or the end of the run, starts the timer again
     elif session.ending or session.quiet or not session.answered_at:
         case.close(session.ending or Ending.SILENT)
     elif session.checked_in:

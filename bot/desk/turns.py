@@ -2,14 +2,17 @@
 
 import asyncio
 import contextlib
+import datetime
+import time
 from collections.abc import Iterator, Sequence
 
+from agents import tracing
 from agents.handoff import Handoff as Passed
 from agents.handoff import Packet, Why, brief
 from agents.registry import ORCHESTRATOR
-from agents.turn import Done, Escalate, Trail
+from agents.turn import Done, Elsewhere, Escalate, Trail
+from bot.desk import accounts, deciding, drafts, metrics, moves
 from bot.desk import case as cases
-from bot.desk import deciding, drafts, moves, spending
 from bot.desk import work as works
 from bot.desk.case import Case
 from bot.desk.content import Aside, Buttons, Channel, Line, Place, Quote
@@ -18,7 +21,7 @@ from bot.desk.desk import Desk
 from bot.desk.drafts import Draft
 from bot.desk.platform import PlatformError
 from bot.desk.replies import Replier
-from bot.store.tables import Ending, Handoff, Message, Role, Stage, Status
+from bot.store.tables import Ending, Handoff, Message, Role, Session, Stage, Status
 
 CRASHES_BEFORE_A_PERSON = 3
 # An agent's history is cut from the longer length to the shorter in one go, so that its prompt
@@ -29,14 +32,27 @@ LONGEST_HISTORY_CHARACTERS = 60_000
 
 async def run(desk: Desk, key: str, crashes: int) -> None:
     while draft := await drafts.read(desk, int(key)):
-        with _working(desk, draft):
+        started, about = time.monotonic(), {"desk.session": draft.session.id}
+        with (
+            _working(desk, draft),
+            tracing.span("turn", about, parent=_trace(draft.session)) as span,
+        ):
             if crashes < CRASHES_BEFORE_A_PERSON:
                 decision = await deciding.decide(desk, draft)
             else:
                 decision = deciding.after_crashes(desk, draft)
             committed = await _commit(desk, draft, decision)
-        if committed and (not draft.more or isinstance(decision.ruling, Offer)):
+            ruling = type(decision.ruling).__name__.lower()
+            span.set_attributes({"desk.outcome": ruling, "desk.committed": committed})
+        metrics.turn_took(time.monotonic() - started)
+        if committed and (not draft.more or isinstance(decision.ruling, Offer | Elsewhere)):
             return
+
+
+def _trace(session: Session) -> str | None:
+    """A turn that was passed from another process continues from the handoff's span."""
+    packet = (session.passing or {}).get("packet") or {}
+    return packet.get("traceparent") or session.trace
 
 
 async def _commit(desk: Desk, draft: Draft, decision: Decision) -> bool:
@@ -50,7 +66,9 @@ async def _commit(desk: Desk, draft: Draft, decision: Decision) -> bool:
             await _apply(case, draft, decision)
         elif case:
             case.record("draft_dropped", agent=decision.trail.agent.id)
-        await spending.account(work, case.session.id if case else None, decision.trail)
+        await accounts.account(
+            work, case.session.id if case else None, decision.trail, draft.gauges
+        )
     return current
 
 
@@ -65,6 +83,8 @@ async def _apply(case: Case, draft: Draft, decision: Decision) -> None:
             for message in draft.batch:
                 message.stage = Stage.PAST if isinstance(ruling, Silence) else Stage.WITHHELD
             await Replier(case, decision, draft.batch).reply()
+        case Elsewhere():
+            _pass_on(case, draft, decision)
         case _ if decision.direct and draft.author != session.requester:
             case.say(Line(case.words("moved_to_direct")))
             await moves.split_off(case, draft.batch, decision.direct)
@@ -80,13 +100,29 @@ async def _answer(case: Case, draft: Draft, decision: Decision) -> None:
         case.become(Status.OPEN)
     await _relocate(case, draft.batch, decision.direct)
     session.turns += not isinstance(ruling, Relay)
-    session.chosen, session.ending = False, None
+    session.chosen, session.ending, session.passing = False, None, None
+    case.touch()
     session.restricted |= trail.restricted
     for message in draft.batch:
         case.file(message, trail.agent)
     _trim([m for m in (*draft.remembered, *draft.batch) if m.agent == trail.agent.id])
     _hand_over(case, draft, decision)
     await Replier(case, decision, draft.batch).reply()
+
+
+def _pass_on(case: Case, draft: Draft, decision: Decision) -> None:
+    """The message stays unanswered, for the process that runs its agent. That has a deadline."""
+    session, trail = case.session, decision.trail
+    if session.status is Status.OFFERED:
+        case.become(Status.OPEN)
+    _hand_over(case, draft, decision)
+    wait = datetime.timedelta(seconds=case.desk.config.limits.seconds)
+    passing = {"until": (case.work.now + wait).timestamp()} | (session.passing or {})
+    if trail.handoffs:
+        passing |= {"visited": trail.visited, "packet": trail.handoffs[-1].packet.model_dump()}
+    session.passing = passing
+    session.due_at = datetime.datetime.fromtimestamp(passing["until"], datetime.UTC)
+    case.work.enqueue(works.PASSED_TURN, session.id, agent=trail.agent.id)
 
 
 def _offer(case: Case) -> None:
@@ -148,8 +184,6 @@ def _hand_over(case: Case, draft: Draft, decision: Decision) -> None:
 def _record(case: Case, trail: Trail, handoffs: Sequence[Passed]) -> None:
     for agent, signal in trail.signals:
         case.record("signal", agent=agent, signal=signal)
-    for agent, check in trail.failed_checks:
-        case.record("check_failed", agent=agent, check=check)
     case.work.db.add_all(
         Handoff(
             session_id=case.session.id,

@@ -10,14 +10,17 @@ from sqlalchemy import func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from bot.desk import content, people
+from bot.desk import content, metrics, people
 from bot.desk.content import Content, Place
 from bot.desk.desk import Desk
 from bot.store.queue import Job
 from bot.store.tables import Event, Kind, Mark, Post
 
 TURN = "turn"
+PASSED_TURN = "passed_turn"  # has its own lock, so that a stopped worker holds up no plain turn
 DELIVER = "deliver"
+EVENT = "event"
+RESUME = "resume"
 
 
 @dataclass
@@ -26,9 +29,11 @@ class Work:
     db: AsyncSession
     now: datetime.datetime
     jobs: dict[Job, None] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
 
-    def enqueue(self, name: str, key: object, delay: float = 0) -> None:
-        self.jobs[Job(name, str(key), delay)] = None
+    def enqueue(self, name: str, key: object, delay: float = 0, agent: str | None = None) -> None:
+        """A job for an `agent` goes to the process that runs it."""
+        self.jobs[Job(name, str(key), delay, self.desk.worker_of(agent))] = None
 
     def record(
         self,
@@ -40,9 +45,11 @@ class Work:
         **codes: object,
     ) -> None:
         """Add to the audit trail: ids and codes only, never text."""
-        self.db.add(
-            Event(session_id=session, at=self.now, kind=kind, actor=actor, agent=agent, codes=codes)
+        event = Event(
+            session_id=session, at=self.now, kind=kind, actor=actor, agent=agent, codes=codes
         )
+        self.db.add(event)
+        self.events.append(event)
 
     def post(
         self,
@@ -95,5 +102,12 @@ async def begin(desk: Desk) -> AsyncIterator[Work]:
     async with desk.connect.begin() as db:
         work = Work(desk, db, desk.clock())
         yield work
+        if subscribed := [event for event in work.events if event.kind in desk.registry.subscribed]:
+            await db.flush()
+            for event in subscribed:
+                work.enqueue(EVENT, event.id)
         if work.jobs:
             await desk.queue.add(db, work.jobs)
+        happened = [(event.kind, event.agent) for event in work.events]
+    for kind, agent in happened:
+        metrics.recorded(kind, agent)

@@ -8,10 +8,14 @@ from sqlalchemy import Select, bindparam, exists, func, select, text
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from bot.store.tables import Incident, Message, Pause, Session, Spending, Thread
+from bot.store.tables import Health, Incident, Message, Pause, Session, Spending, Thread
 
 # `Session.private_to` when two private specialists took part: no team may look in at the whole.
 SEVERAL_TEAMS = "/"
+
+# After this many faults in a row an agent is out of service, until it has rested and does well.
+FAULTS_ALLOWED = 5
+REST = datetime.timedelta(minutes=5)
 
 # Conditions of partial indexes are literals, because a prepared statement's plan cannot use one
 # for a parameter.
@@ -28,6 +32,10 @@ _GAUGES = select(
     .where(Message.at > bindparam("since"))
     .scalar_subquery(),
     exists().where(Incident.closed_at.is_(None)),
+    select(func.array_agg(Health.agent)).scalar_subquery(),
+    select(func.array_agg(Health.agent))
+    .where(Health.faults >= bindparam("allowed"), Health.at > bindparam("rested"))
+    .scalar_subquery(),
 )
 
 
@@ -36,6 +44,8 @@ class Gauges(NamedTuple):
     spent_today: float
     messages_this_minute: int
     incident: bool
+    ailing: frozenset[str]  # their last attempt was a fault
+    unhealthy: frozenset[str]
 
 
 def session_at(platform: str, conversation: str, thread: str) -> Select[Session]:
@@ -53,10 +63,17 @@ async def current_messages(db: AsyncSession, session_id: int) -> Sequence[Messag
 
 
 async def gauges(db: AsyncSession, author: str, now: datetime.datetime) -> Gauges:
-    since = now - datetime.timedelta(minutes=1)
-    result = await db.execute(_GAUGES, {"day": now.date(), "author": author, "since": since})
-    paused, spent, messages, incident = result.one()
-    return Gauges(frozenset(paused or ()), spent or 0, messages, incident)
+    times = {"day": now.date(), "since": now - datetime.timedelta(minutes=1), "rested": now - REST}
+    result = await db.execute(_GAUGES, {"author": author, "allowed": FAULTS_ALLOWED, **times})
+    paused, spent, messages, incident, ailing, unhealthy = result.one()
+    return Gauges(
+        frozenset(paused or ()),
+        spent or 0,
+        messages,
+        incident,
+        frozenset(ailing or ()),
+        frozenset(unhealthy or ()),
+    )
 
 
 async def open_incidents(db: AsyncSession) -> Sequence[Incident]:

@@ -53,6 +53,7 @@ class Job:
     name: str
     key: str
     delay: float = 0
+    worker: str | None = None  # the one agent whose worker must run it
 
 
 Handler = Callable[[str, int], Awaitable[None]]  # given the key and how often the job has crashed
@@ -81,6 +82,10 @@ class _Forever(procrastinate.BaseRetryStrategy):
         return procrastinate.RetryDecision(retry_in={"milliseconds": round(seconds * 1000)})
 
 
+def _name(worker: str | None) -> str:
+    return f"agent:{worker}" if worker else "default"
+
+
 def _is_crash(error: BaseException) -> bool:
     return not (isinstance(error, Later) or database.is_outage(error))
 
@@ -95,8 +100,8 @@ class _Worker(worker.Worker):
 
 
 class Queue:
-    def __init__(self, app: procrastinate.App) -> None:
-        self._app = app
+    def __init__(self, app: procrastinate.App, worker: str | None) -> None:
+        self._app, self._name = app, _name(worker)
         self._worker: Any = None
         self._worker_ids: set[int | None] = set()
         self._running: list[int | None] = []
@@ -125,7 +130,7 @@ class Queue:
         now = datetime.datetime.now(datetime.UTC)
         batch = [
             jobs.Job(
-                queue="default",
+                queue=_name(job.worker),
                 task_name=job.name,
                 task_kwargs={"key": job.key},
                 lock=f"{job.name}:{job.key}",
@@ -160,6 +165,7 @@ class Queue:
     def _new_worker(self, **options: Any) -> Any:
         return _Worker(
             self._app,
+            queues=[self._name],
             install_signal_handlers=False,
             delete_jobs="always",
             fetch_job_polling_interval=0.1,  # nothing wakes a job that waited behind a lock
@@ -179,7 +185,7 @@ class Queue:
 
 
 @contextlib.asynccontextmanager
-async def opened(url: str) -> AsyncIterator[Queue]:
+async def opened(url: str, worker: str | None = None) -> AsyncIterator[Queue]:
     connector = procrastinate.PsycopgConnector(
         kwargs=database.parameters(url, _OPTIONS),
         # Not among the arguments above, where it would clash with the listener's own.
@@ -191,4 +197,4 @@ async def opened(url: str) -> AsyncIterator[Queue]:
     )
     app = procrastinate.App(connector=connector)
     async with app.open_async():
-        yield Queue(app)
+        yield Queue(app, worker)

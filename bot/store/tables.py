@@ -35,6 +35,7 @@ class Role(StrEnum):
     REQUESTER = "requester"
     STAFF = "staff"
     AGENT = "agent"
+    TOOL = "tool"  # the result of an approved call
 
 
 class Stage(StrEnum):
@@ -48,6 +49,18 @@ class Kind(StrEnum):
     REPLY = "reply"  # an agent's; a claim cancels it if it is still unsent
     NOTICE = "notice"
     COSMETIC = "cosmetic"  # gives way to the others when the platform is throttling
+
+
+class Progress(StrEnum):
+    PENDING = "pending"  # behind other tasks
+    READY = "ready"  # its job is queued or running
+    WAITING = "waiting"  # for a person or an event
+    CALLING = "calling"  # a change has been sent, and must not be sent again
+    DONE = "done"
+    SKIPPED = "skipped"  # its condition did not hold
+    FAILED = "failed"
+    BLOCKED = "blocked"  # a task before it failed
+    CANCELLED = "cancelled"
 
 
 class Sending(StrEnum):
@@ -134,6 +147,9 @@ class Session(Table):
     due_at: Mapped[datetime.datetime | None]  # the next step for an idle thread
     checked_in: Mapped[bool] = mapped_column(default=False)
     ending: Mapped[Ending | None]
+    depth: Mapped[int] = mapped_column(default=0)  # how many subscriptions led to it
+    trace: Mapped[str | None]  # the parent of its spans
+    passing: Mapped[dict[str, Any] | None]  # a handoff on its way to another process
     escalated: Mapped[bool] = mapped_column(default=False)
     reopened: Mapped[int] = mapped_column(default=0)
     rating: Mapped[int | None]  # 1 or -1
@@ -221,6 +237,8 @@ class Escalation(Table):
     closed_at: Mapped[datetime.datetime | None]
     ending: Mapped[Ending | None]
 
+    link: Mapped[dict[str, Any] | None]  # to a ticket in the company's tracker
+
     claim_by: Mapped[datetime.datetime]
     resolve_by: Mapped[datetime.datetime]
     nudge_at: Mapped[datetime.datetime | None]
@@ -239,6 +257,67 @@ class Incident(Table):
     latest: Mapped[str | None]  # the most recent update
     opened_at: Mapped[datetime.datetime]
     closed_at: Mapped[datetime.datetime | None]
+
+
+class Run(Table):
+    """A runbook, a plan or a single tool call, under way or finished."""
+
+    __tablename__ = "runs"
+    __table_args__ = (_where("ix_runs_cause", "cause IS NOT NULL", "cause", "source", unique=True),)
+
+    id: Mapped[int] = _serial()
+    session_id: Mapped[int] = _session()
+    source: Mapped[str]  # the runbook's id, or what else started it
+    name: Mapped[str]
+    turn: Mapped[int]  # whose messages are the request
+    cause: Mapped[int | None]  # the event, for a subscription
+    depth: Mapped[int]
+    checklist: Mapped[str | None]  # the id of its post
+    checklist_in: Mapped[str | None]
+    opened_at: Mapped[datetime.datetime]
+    closed_at: Mapped[datetime.datetime | None]
+
+
+class Task(Table):
+    __tablename__ = "tasks"
+    __table_args__ = (
+        _where("ix_tasks_due", "due_at IS NOT NULL", "due_at"),
+        _where("ix_tasks_child", "child_id IS NOT NULL", "child_id"),
+    )
+
+    id: Mapped[int] = _serial()
+    run_id: Mapped[int] = mapped_column(ForeignKey("runs.id", ondelete="CASCADE"), index=True)
+    session_id: Mapped[int] = _session()
+    version: Mapped[int] = mapped_column(default=0)  # a job commits only on the one it read
+    name: Mapped[str]
+    plan: Mapped[str | None]  # the name of the plan that it is part of
+    step: Mapped[dict[str, Any]]  # its own copy, so that an edit of the runbook cannot strand it
+    progress: Mapped[Progress] = mapped_column(default=Progress.PENDING)
+    agent: Mapped[str | None]
+    private: Mapped[bool] = mapped_column(default=False)  # its result is for its agent alone
+    tainted: Mapped[bool] = mapped_column(default=False)  # its result draws on untrusted text
+    result: Mapped[dict[str, Any]] = mapped_column(default=dict)
+    call: Mapped[dict[str, Any] | None]  # the exact call that is put up for approval
+    cards: Mapped[list[dict[str, Any]] | None]  # the posts that ask for it
+    approver: Mapped[str | None] = _person("unname")
+    child_id: Mapped[int | None] = mapped_column(ForeignKey("sessions.id", ondelete="SET NULL"))
+    due_at: Mapped[datetime.datetime | None]  # when waiting for an approval or a form expires
+    tokens: Mapped[int] = mapped_column(default=0)
+    cost_usd: Mapped[float] = mapped_column(default=0)
+    large_cost_usd: Mapped[float] = mapped_column(default=0)  # the same tokens on the large tier
+
+
+class Artifact(Table):
+    """A long output: immutable, and named by the hash of its content."""
+
+    __tablename__ = "artifacts"
+
+    session_id: Mapped[int] = mapped_column(
+        ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True
+    )
+    id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    text: Mapped[str]
 
 
 class Post(Table):
@@ -319,6 +398,16 @@ class Pause(Table):
     __tablename__ = "pauses"
 
     agent: Mapped[str] = mapped_column(primary_key=True)
+
+
+class Health(Table):
+    """An agent's faults since it last did well."""
+
+    __tablename__ = "health"
+
+    agent: Mapped[str] = mapped_column(primary_key=True)
+    faults: Mapped[int]
+    at: Mapped[datetime.datetime]  # of the latest
 
 
 class Hold(Table):

@@ -10,6 +10,13 @@ down_revision = "0002"
 
 def upgrade() -> None:
     op.create_table(
+        "health",
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("faults", sa.BigInteger(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("agent", name=op.f("pk_health")),
+    )
+    op.create_table(
         "holds",
         sa.Column("bucket", sa.Text(), nullable=False),
         sa.Column("until", sa.DateTime(timezone=True), nullable=False),
@@ -74,6 +81,9 @@ def upgrade() -> None:
         sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("checked_in", sa.Boolean(), nullable=False),
         sa.Column("ending", sa.String(20), nullable=True),
+        sa.Column("depth", sa.BigInteger(), nullable=False),
+        sa.Column("trace", sa.Text(), nullable=True),
+        sa.Column("passing", JSONB(), nullable=True),
         sa.Column("escalated", sa.Boolean(), nullable=False),
         sa.Column("reopened", sa.BigInteger(), nullable=False),
         sa.Column("rating", sa.BigInteger(), nullable=True),
@@ -106,6 +116,20 @@ def upgrade() -> None:
         "ix_sessions_unfinished", "sessions", ["id"], postgresql_where=sa.text("status <> 'closed'")
     )
     op.create_table(
+        "artifacts",
+        sa.Column("session_id", sa.BigInteger(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"],
+            ["sessions.id"],
+            name=op.f("fk_artifacts_session_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("session_id", "id", name=op.f("pk_artifacts")),
+    )
+    op.create_table(
         "escalations",
         sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
         sa.Column("session_id", sa.BigInteger(), nullable=False),
@@ -121,6 +145,7 @@ def upgrade() -> None:
         sa.Column("claimed_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("closed_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("ending", sa.String(20), nullable=True),
+        sa.Column("link", JSONB(), nullable=True),
         sa.Column("claim_by", sa.DateTime(timezone=True), nullable=False),
         sa.Column("resolve_by", sa.DateTime(timezone=True), nullable=False),
         sa.Column("nudge_at", sa.DateTime(timezone=True), nullable=True),
@@ -305,6 +330,32 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_posts_session_id"), "posts", ["session_id"])
     op.create_table(
+        "runs",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("session_id", sa.BigInteger(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("turn", sa.BigInteger(), nullable=False),
+        sa.Column("cause", sa.BigInteger(), nullable=True),
+        sa.Column("depth", sa.BigInteger(), nullable=False),
+        sa.Column("checklist", sa.Text(), nullable=True),
+        sa.Column("checklist_in", sa.Text(), nullable=True),
+        sa.Column("opened_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("closed_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_runs_session_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_runs")),
+    )
+    op.create_index(
+        "ix_runs_cause",
+        "runs",
+        ["cause", "source"],
+        unique=True,
+        postgresql_where=sa.text("cause IS NOT NULL"),
+    )
+    op.create_index(op.f("ix_runs_session_id"), "runs", ["session_id"])
+    op.create_table(
         "threads",
         sa.Column("platform", sa.Text(), nullable=False),
         sa.Column("conversation", sa.Text(), nullable=False),
@@ -316,3 +367,44 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("platform", "conversation", "thread", name=op.f("pk_threads")),
     )
     op.create_index(op.f("ix_threads_session_id"), "threads", ["session_id"])
+    op.create_table(
+        "tasks",
+        sa.Column("id", sa.BigInteger(), sa.Identity(), nullable=False),
+        sa.Column("run_id", sa.BigInteger(), nullable=False),
+        sa.Column("session_id", sa.BigInteger(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("plan", sa.Text(), nullable=True),
+        sa.Column("step", JSONB(), nullable=False),
+        sa.Column("progress", sa.String(20), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=True),
+        sa.Column("private", sa.Boolean(), nullable=False),
+        sa.Column("tainted", sa.Boolean(), nullable=False),
+        sa.Column("result", JSONB(), nullable=False),
+        sa.Column("call", JSONB(), nullable=True),
+        sa.Column("cards", JSONB(), nullable=True),
+        sa.Column("approver", sa.Text(), nullable=True),
+        sa.Column("child_id", sa.BigInteger(), nullable=True),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("tokens", sa.BigInteger(), nullable=False),
+        sa.Column("cost_usd", sa.Double(), nullable=False),
+        sa.Column("large_cost_usd", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["child_id"], ["sessions.id"], name=op.f("fk_tasks_child_id"), ondelete="SET NULL"
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["runs.id"], name=op.f("fk_tasks_run_id"), ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["session_id"], ["sessions.id"], name=op.f("fk_tasks_session_id"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tasks")),
+    )
+    op.create_index(
+        "ix_tasks_child", "tasks", ["child_id"], postgresql_where=sa.text("child_id IS NOT NULL")
+    )
+    op.create_index(
+        "ix_tasks_due", "tasks", ["due_at"], postgresql_where=sa.text("due_at IS NOT NULL")
+    )
+    op.create_index(op.f("ix_tasks_run_id"), "tasks", ["run_id"])
+    op.create_index(op.f("ix_tasks_session_id"), "tasks", ["session_id"])

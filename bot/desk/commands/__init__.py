@@ -10,6 +10,7 @@ from bot.desk.commands.viewers import Access, Asked
 from bot.desk.content import Content, Heading, Line, Part
 from bot.desk.desk import Desk, Refused
 from bot.desk.inputs import Action, Command
+from bot.desk.runs import starting
 
 
 class Entry(NamedTuple):
@@ -31,6 +32,7 @@ async def _help(desk: Desk, asked: Asked) -> Content:
 COMMANDS: dict[str, Entry] = {
     "mine": Entry(sessions.mine, Access.EVERYONE),
     "receipt": Entry(receipts.command, Access.EVERYONE),
+    "run": Entry(starting.command, Access.EVERYONE),
     "help": Entry(_help, Access.EVERYONE),
     "queue": Entry(queue.command, Access.STAFF),
     "incident": Entry(incidents.command, Access.STAFF),

@@ -6,8 +6,8 @@ import re
 from collections.abc import Collection
 
 from agents.registry import ORCHESTRATOR, Agent
-from bot.desk.commands import layout
 from bot.desk.commands.viewers import Asked
+from bot.desk.content import clipped
 from bot.desk.desk import Desk, Refused
 from bot.store import queries
 from bot.store.tables import Session, Status
@@ -23,7 +23,7 @@ def bare(typed: str) -> str:
 
 
 def unknown(desk: Desk, key: str, typed: str, known: Collection[str]) -> Refused:
-    typed = layout.clipped(typed, 40)
+    typed = clipped(typed, 40)
     told = desk.words(key, typed=typed, known=", ".join(known))
     if close := difflib.get_close_matches(bare(typed), known, n=1):
         told += (" ", *desk.words("did_you_mean", name=close[0]))
@@ -43,7 +43,7 @@ def page(text: str) -> tuple[str, int]:
 def span(desk: Desk, typed: str) -> datetime.timedelta:
     if found := SPAN.fullmatch(bare(typed)):
         return datetime.timedelta(**{_UNITS[found[2][0]]: int(found[1])})
-    raise Refused(desk.words("unknown_span", typed=layout.clipped(typed, 40)))
+    raise Refused(desk.words("unknown_span", typed=clipped(typed, 40)))
 
 
 def agents_called(desk: Desk, typed: str) -> list[Agent]:
@@ -75,7 +75,7 @@ async def session(desk: Desk, asked: Asked, typed: str) -> Session:
             found = await db.scalar(bound.where(asked.viewer.readable))
             missing = desk.words("unknown_thread")
         else:
-            raise Refused(desk.words("name_a_session", typed=layout.clipped(typed, 40)))
+            raise Refused(desk.words("name_a_session", typed=clipped(typed, 40)))
     if found is None or found.status is Status.OFFERED:
         raise Refused(missing)
     return found

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from sqlalchemy import Delete, Insert, delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 
+from agents import staffing
 from agents.registry import Agent
 from bot.desk import case as cases
 from bot.desk import escalations, moves, requesters
@@ -28,6 +29,7 @@ from bot.desk.content import (
     line,
 )
 from bot.desk.desk import Desk, Refused
+from bot.store import queries
 from bot.store.tables import Ending, Event, Pause, Session, Status
 
 MOST_SKIPPED = 10
@@ -53,6 +55,8 @@ async def agents(desk: Desk, asked: Asked) -> Content:
             agent: _paused(desk, latest.get(agent))
             for agent in await db.scalars(select(Pause.agent))
         }
+        resting = (await queries.gauges(db, asked.person, desk.clock())).unhealthy
+    paused = dict.fromkeys(resting, desk.words("agents_resting")) | paused
     rows = [
         _row(desk, asked.viewer, agent, paused.get(agent.id), loads.get(agent.id, (0, 0)))
         for agent in everyone[page.start : page.end]
@@ -158,6 +162,13 @@ def _row(
             articles=f"{desk.expertise.articles(agent.id):,}",
             tier=agent.config.tier,
             load=busy,
+        )
+        + words(
+            "agents_entry",
+            skills=", ".join(sorted(staffing.skills_of(agent))),
+            tools=", ".join(agent.config.tools) or words("receipt_nobody"),
+            limit=f"{agent.config.input_limit:,}",
+            cost=f"{staffing.estimate(desk.registry, agent):.3f}",
         )
     )
 

@@ -70,11 +70,6 @@ def facts(words: Words, **rows: Text) -> Facts:
     return Facts(tuple((words.plain(f"fact_{name}"), value) for name, value in rows.items()))
 
 
-def clipped(text: str, length: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= length else f"{text[: length - 1]}…"
-
-
 def name_of(desk: Desk, agent_id: str) -> str:
     """A specialist whose folder has been removed goes by its id."""
     agent = desk.registry.agents.get(agent_id)

@@ -9,7 +9,7 @@ from bot.desk import people
 from bot.desk.commands import arguments, layout
 from bot.desk.commands.layout import Page
 from bot.desk.commands.viewers import Asked, Viewer
-from bot.desk.content import Content, Heading, Line, Mention, Part, Strong
+from bot.desk.content import Content, Heading, Line, Mention, Part, Strong, clipped
 from bot.desk.desk import Desk, Refused
 from bot.desk.wording import Words
 from bot.store.tables import Message, Session, Status
@@ -143,7 +143,7 @@ def _own_row(desk: Desk, words: Words, session: Session, question: str | None) -
     if session.private_to:
         title, holder = words.plain("mine_private"), layout.status(words, session)
     else:
-        title = layout.clipped(question or "", 100) or words.plain("mine_untitled")
+        title = clipped(question or "", 100) or words.plain("mine_untitled")
         holder = words(f"mine_{session.status}", owner=layout.owner(desk, words, session))
     where, age = layout.where(words, session), layout.age(session)
     return Line(

@@ -7,7 +7,7 @@ from bot.desk.commands import arguments, layout, timeline
 from bot.desk.commands.layout import Page
 from bot.desk.commands.timeline import History
 from bot.desk.commands.viewers import Asked
-from bot.desk.content import Aside, Content, Heading, Mention, Moment, Part, Text, joined
+from bot.desk.content import Aside, Content, Heading, Mention, Moment, Part, Text, clipped, joined
 from bot.desk.desk import Desk, Refused
 from bot.desk.reports.units import Unit
 from bot.store.tables import Session
@@ -77,7 +77,7 @@ def _notes(desk: Desk, session: Session, *, withheld: bool) -> Iterator[Text]:
             value = entry.value
             if isinstance(value, Mapping):
                 value = ", ".join(f"{name} = {fact}" for name, fact in value.items())
-            value = layout.clipped(str(value), 400)
+            value = clipped(str(value), 400)
             yield desk.words("show_note", key=key, version=entry.version, value=value)
 
 
@@ -86,5 +86,5 @@ def _handoffs(desk: Desk, history: History, *, withheld: bool) -> Iterator[Text]
         row = ("• ", *timeline.handoff(desk, handoff))
         objective = None if withheld else (handoff.packet or {}).get("objective")
         if objective:
-            row = desk.words("show_objective", handoff=row, text=layout.clipped(objective, 200))
+            row = desk.words("show_objective", handoff=row, text=clipped(objective, 200))
         yield row

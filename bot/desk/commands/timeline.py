@@ -11,7 +11,7 @@ from sqlalchemy import select
 
 from agents.handoff import Why
 from bot.desk.commands import layout
-from bot.desk.content import Mention, Moment, Span, Text, joined
+from bot.desk.content import Mention, Moment, Span, Text, clipped, joined
 from bot.desk.desk import Desk
 from bot.desk.reports.units import Unit, tier_of
 from bot.desk.wording import Words
@@ -130,7 +130,7 @@ def _code(words: Words, name: str, value: object) -> Text:
     if key in words.templates:
         return (words.templates[key],)
     listed = value if isinstance(value, list) else [value]
-    return (layout.clipped(", ".join(map(str, listed)), 100),)
+    return (clipped(", ".join(map(str, listed)), 100),)
 
 
 def _spaced(code: str) -> str:

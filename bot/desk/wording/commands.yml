@@ -156,6 +156,7 @@ code_rating_-1: not good
 agents_title: Agents
 agents_row: "{name} `{id}` · {state}\nArticles: {articles} · Tier: {tier} · {load}"
 agents_answering: Answering
+agents_entry: "\nSkills: {skills} · Tools: {tools} · Input up to {limit} tokens · About ${cost} a task"
 agents_paused: "⏸️ Paused"
 agents_paused_by: "⏸️ Paused by {who} {when}"
 agents_load: "Active in the last day: {recent}, with {unfinished} unfinished"
@@ -201,6 +202,8 @@ health_stuck: "⚠️ Requests with a message unanswered for over {minutes} minu
 health_model_failed: "⚠️ Model failures in the last day: {count}"
 health_undeliverable: "⚠️ Posts that could not be delivered in the last day: {count}"
 health_incident: "⚠️ Open incident: {title}"
+health_resting: "🚧 Out of service after repeated faults: {agents}"
+agents_resting: "🚧 Out of service after repeated faults"
 health_paused: "⏸️ Paused: {agents}"
 health_skipped: "⚠️ Files skipped: {count}"
 health_model: From the model

@@ -1,0 +1,1 @@
+"""Runbooks and plans: one schema for both, the planner, and the workers."""

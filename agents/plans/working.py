@@ -1,0 +1,127 @@
+"""A worker does one task. It gets a packet and the artifacts that the packet names, and no more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from agents import checks, consulting, flagging, prompting, retrieval
+from agents.artifacts import Artifact
+from agents.budget import Budget
+from agents.consulting import Failure
+from agents.expertise import Expertise
+from agents.handoff import Packet, brief
+from agents.model import Claude, ModelFailed, Prompt
+from agents.plans import acceptance
+from agents.plans.steps import Step
+from agents.tools.gateway import Caller, Gateway
+from agents.tools.workbench import Workbench
+from agents.turn import Escalate, Propose, Reason, Trail
+from knowledge.articles import Passage
+
+
+class Report(BaseModel):
+    artifact: str
+    cited: list[int]
+    summary: str
+    needs_person: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    summary: str
+    artifact: Artifact
+    cited: Sequence[Passage]
+    tainted: bool  # it draws on documents or untrusted tools, so it may carry planted text
+    passed: bool = True
+
+
+@dataclass(frozen=True)
+class Worker:
+    expertise: Expertise
+    claude: Claude | None
+    gateway: Gateway
+    caller: Caller
+    readers: frozenset[str]
+    trail: Trail
+
+    async def work(
+        self, step: Step, packet: Packet, *, reviewed: bool
+    ) -> Result | Propose | Escalate:
+        """If the task is `reviewed`, a result that fails its checks goes on to its reviewer."""
+        agent = self.caller.agent
+        found = await retrieval.search(
+            self.expertise, agent.id, packet.objective, readers=self.readers
+        )
+        self.trail.restricted |= any(passage.article.audience for passage in found.passages)
+        self.trail.flagged += sum(flagging.mark_passage(p.text).flagged for p in found.passages)
+        if self.claude:
+            try:
+                return await self._consult(self.claude, step, packet, found.passages, reviewed)
+            except ModelFailed as failure:
+                self.trail.model_failure = failure.code
+        # With no model, a passage is the result if it answers and passes the same checks.
+        for passage in found.passages[:1] if found.answers else ():
+            if not any(acceptance.faults(step.checks, passage.text, cited=True)):
+                artifact = Artifact.of(agent.id, passage.text)
+                return Result(brief(passage.text), artifact, [passage], tainted=True)
+        return Escalate(Reason.TASK)
+
+    async def _consult(
+        self,
+        claude: Claude,
+        step: Step,
+        packet: Packet,
+        passages: Sequence[Passage],
+        reviewed: bool,
+    ) -> Result | Propose | Escalate:
+        registry, agent = self.expertise.registry, self.caller.agent
+        inputs = [text for id in packet.artifacts if (text := await self.caller.artifacts(id))]
+        bench = await Workbench.open(self.gateway, registry, self.caller, self.trail)
+        system = prompting.system(["worker"], registry, agent, with_tools=bool(bench.specs))
+        given = [
+            prompting.handoff(packet),
+            *prompting.numbered(passages),
+            *map(prompting.result, inputs),
+        ]
+        flawed: list[Report] = []
+
+        def prompt(correction: str) -> Prompt:
+            return Prompt(
+                system, (), "\n".join([*given, prompting.section("correction", correction)])
+            )
+
+        def check(report: Report) -> Failure | None:
+            if report.needs_person:
+                return None
+            written = f"{report.artifact}\n\n{report.summary}"
+            others = checks.supplied([packet.objective, *inputs]) | bench.links()
+            if fault := checks.unsupported(written, report.cited, passages, lambda: others):
+                return Failure(fault.name.lower(), fault.value)
+            for failure in acceptance.faults(
+                step.checks, report.artifact, cited=bool(report.cited)
+            ):
+                flawed.append(report)
+                return Failure(*failure)
+            return None
+
+        budget = Budget.start(registry.config.limits, packet)
+        report = await consulting.consult(
+            claude, registry.config, self.trail,
+            prompt=prompt, schema=Report, check=check, budget=budget, bench=bench,
+        )  # fmt: skip
+        passed = isinstance(report, Report)
+        if report == Escalate(Reason.CHECKS) and reviewed and flawed:
+            report = flawed[-1]
+        if not isinstance(report, Report):
+            return report
+        if report.needs_person:
+            return Escalate(Reason.TASK)
+        untrusted = any(registry.catalogue.tools[name].untrusted for name in bench.used)
+        return Result(
+            brief(report.summary or report.artifact),
+            Artifact.of(agent.id, report.artifact),
+            [passages[number - 1] for number in dict.fromkeys(report.cited)],
+            tainted=bool(passages) or untrusted,
+            passed=passed,
+        )

@@ -1,0 +1,1 @@
+"""The one engine that runs runbooks, plans, subscriptions and approved tool calls."""

@@ -1,0 +1,93 @@
+"""A run and its tasks, as they stand."""
+
+import contextlib
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import select
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from agents.plans.steps import Step, fill
+from bot.desk import case as cases
+from bot.desk.case import Case
+from bot.desk.desk import Desk, Refused
+from bot.store.tables import Progress, Run, Task
+
+UNFINISHED = (Progress.PENDING, Progress.READY, Progress.WAITING, Progress.CALLING)
+NOT_DONE = (Progress.FAILED, Progress.BLOCKED, Progress.CANCELLED)
+
+# `Run.source`, where it is not a runbook's id.
+PLAN, PROPOSED, BUTTON = ":plan", ":proposed", ":button"
+
+
+def step_of(task: Task) -> Step:
+    return Step.model_validate(task.step)
+
+
+@dataclass
+class Flow:
+    run: Run
+    tasks: list[Task]
+
+    @property
+    def silent(self) -> bool:
+        """A subscription runs without the requester's knowing."""
+        return self.run.cause is not None
+
+    @property
+    def single_call(self) -> bool:
+        return self.run.source in (PROPOSED, BUTTON)
+
+    def task(self, task_id: int) -> Task:
+        return next(task for task in self.tasks if task.id == task_id)
+
+    def siblings(self, task: Task) -> dict[str, Task]:
+        """The tasks that this one can name: those of its plan, or else those of the runbook."""
+        return {other.name: other for other in self.tasks if other.plan == task.plan}
+
+    def parts(self, plan: Task) -> list[Task]:
+        return [] if plan.plan else [task for task in self.tasks if task.plan == plan.name]
+
+    def needs(self, task: Task) -> Sequence[Task]:
+        siblings = self.siblings(task)
+        return self.parts(task) or [siblings[name] for name in step_of(task).needs]
+
+    def values(self, task: Task, reader: str | None) -> dict[str, dict[str, Any]]:
+        """The results that a task's references stand for. A private one is its agent's alone."""
+        return {
+            name: other.result
+            for name, other in self.siblings(task).items()
+            if not other.private or other.agent == reader
+        }
+
+    def title(self, task: Task) -> str:
+        title = step_of(task).title or task.name.replace("_", " ").replace("-", " ").capitalize()
+        return str(fill(title, self.values(task, None)))[:150]
+
+
+async def load(db: AsyncSession, run: Run) -> Flow:
+    tasks = select(Task).where(Task.run_id == run.id).order_by(Task.id)
+    return Flow(run, list(await db.scalars(tasks)))
+
+
+async def under_way(case: Case) -> list[Flow]:
+    runs = select(Run).where(Run.session_id == case.session.id, Run.closed_at.is_(None))
+    return [await load(case.work.db, run) for run in (await case.work.db.scalars(runs)).all()]
+
+
+async def peek(desk: Desk, task_id: int) -> tuple[Flow, Task]:
+    async with desk.reading() as db:
+        run = await db.scalar(select(Run).join(Task).where(Task.id == task_id))
+        if run is None:
+            raise Refused(desk.words("gone"))
+        flow = await load(db, run)
+    return flow, flow.task(task_id)
+
+
+@contextlib.asynccontextmanager
+async def opened(desk: Desk, seen: Task) -> AsyncIterator[tuple[Case, Flow, Task]]:
+    """The task again, with its session locked."""
+    async with cases.opened(desk, seen.session_id) as case:
+        flow = await load(case.work.db, await case.work.db.get_one(Run, seen.run_id))
+        yield case, flow, flow.task(seen.id)

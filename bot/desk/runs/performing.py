@@ -1,0 +1,286 @@
+"""Doing one task with no connection held. Like a turn, it ends in one of a few outcomes."""
+
+import contextlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from agents import staffing, tracing
+from agents.artifacts import Artifact
+from agents.handoff import Packet
+from agents.model import Claude
+from agents.plans import acceptance
+from agents.plans.planning import Planner
+from agents.plans.steps import Step, fill
+from agents.plans.working import Result, Worker
+from agents.registry import Agent
+from agents.tools.calls import Call, Caller, ToolRefused, ToolUse
+from agents.turn import Escalate, Propose, Reason, Trail
+from bot.desk import accounts, sources
+from bot.desk.desk import Desk
+from bot.desk.people import Audience
+from bot.desk.runs.flow import Flow, step_of
+from bot.store.queries import Gauges
+from bot.store.tables import Progress, Session, Task
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    values: dict[str, Any] = field(default_factory=dict)
+    tainted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Failed:
+    why: str
+    code: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class NeedsPerson:
+    text: str
+    reason: Reason = Reason.TASK
+
+
+@dataclass(frozen=True, slots=True)
+class NeedsApproval:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Planned:
+    steps: dict[str, Step]
+
+
+@dataclass(frozen=True, slots=True)
+class Staffed:
+    """An agent has been chosen for the skill. The task runs where that agent does."""
+
+    agent: Agent
+
+
+@dataclass(frozen=True, slots=True)
+class Waits:
+    """For a form to be filled in, or for an event."""
+
+
+Outcome = Finished | Failed | NeedsPerson | NeedsApproval | Propose | Planned | Staffed | Waits
+
+
+@dataclass(frozen=True)
+class Performer:
+    desk: Desk
+    session: Session
+    flow: Flow
+    task: Task
+    given: dict[str, dict[str, Any]]  # the request and the event
+    audience: Audience
+    gauges: Gauges
+    trail: Trail
+
+    @property
+    def step(self) -> Step:
+        return step_of(self.task)
+
+    @property
+    def text(self) -> str:
+        return str(self._filled(self.step.brief))
+
+    async def perform(self) -> Outcome:
+        match self.step.kind:
+            case "ask" | "until":
+                return Waits()
+            case "approval":
+                return NeedsApproval(self.text)
+            case "human":
+                return NeedsPerson(self.text)
+            case "tool":
+                return await self._prepare()
+            case "task":
+                return await self._work()
+            case "plan":
+                return await (self._merge() if self.flow.parts(self.task) else self._plan())
+
+    async def send(self, call: Call) -> Outcome:
+        """Make the call that was committed, and approved if it needed to be."""
+        caller, approved = self._caller([call.tool]), self.task.approver is not None
+        try:
+            result = await self.desk.gateway.run(
+                self.desk.registry, caller, call, approved=approved
+            )
+        except ToolRefused as refusal:
+            return self._refused(call.tool, refusal)
+        config = self.desk.registry.catalogue.tools[call.tool]
+        self.trail.tool_calls.append(ToolUse(caller.agent.id, call.tool, result.code))
+        self.trail.flagged += result.flagged
+        self.trail.restricted |= config.private_data
+        if result.code == "unknown" and not config.read_only:
+            return self.unknown(call)
+        if not result.ok:
+            return Failed("tool")
+        artifact = result.artifact or Artifact.of(call.tool, result.text)
+        self.trail.artifacts.append(artifact)
+        values = {**_fields(artifact.text), "summary": result.text, "artifact": artifact.id}
+        return Finished(values, config.untrusted)
+
+    def unknown(self, call: Call) -> NeedsPerson:
+        arguments = json.dumps(call.arguments, ensure_ascii=False)
+        told = self.desk.words.plain("tool_unknown", tool=call.tool, arguments=arguments)
+        return NeedsPerson(told, Reason.UNKNOWN_RESULT)
+
+    async def _prepare(self) -> Outcome:
+        tool, registry, gateway = self.step.tool or "", self.desk.registry, self.desk.gateway
+        caller = self._caller([tool])
+        arguments = (
+            self.step.arguments if self.flow.single_call else self._filled(self.step.arguments)
+        )
+        for spec in await gateway.offered(registry, caller):
+            arguments = _typed(arguments, spec.schema)
+        try:
+            return Propose(await gateway.prepare(registry, caller, tool, arguments))
+        except ToolRefused as refusal:
+            return self._refused(tool, refusal)
+
+    async def _work(self) -> Outcome:
+        step, trail, siblings = self.step, self.trail, self.flow.siblings(self.task)
+        named = {*step.needs, *(name for name, _ in step.references())}
+        inputs = [siblings[name] for name in sorted(named) if name in siblings]
+        try:
+            agent = self._worker(inputs)
+        except staffing.NoSuchAgent:
+            return NeedsPerson(self.text, Reason.NO_OWNER)
+        if step.skill:
+            return Staffed(agent)
+        inputs = [task for task in inputs if not task.private or task.agent == trail.agent.id]
+        # Whatever a document or an outside system planted there must never be able to use a tool.
+        tainted = self.task.tainted or any(task.tainted for task in inputs)
+        packet = Packet(
+            objective=self.text,
+            checks=tuple(acceptance.described(step.checks)),
+            artifacts=tuple(
+                t.result["artifact"]
+                for t in inputs
+                if step_of(t).ask is None and "artifact" in t.result
+            ),
+            tokens=step.tokens,
+            seconds=step.seconds,
+            traceparent=tracing.traceparent(),
+            scopes=() if tainted else trail.agent.config.tools,
+        )
+        trail.discreet |= trail.agent.config.private or not trail.agent.is_open_to(self._readers)
+        reviewed = any(step_of(other).reviews == self.task.name for other in siblings.values())
+        desk, caller = self.desk, self._caller(packet.scopes or ())
+        worker = Worker(desk.expertise, self._claude, desk.gateway, caller, self._readers, trail)
+        match result := await worker.work(step, packet, reviewed=reviewed):
+            case Result(summary, artifact, cited, untrusted, passed):
+                trail.artifacts.append(artifact)
+                values = {"summary": summary, "artifact": artifact.id, "passed": passed}
+                return Finished(
+                    values | {"sources": [*map(sources.record, cited)]}, tainted or untrusted
+                )
+            case Escalate(reason):
+                return NeedsPerson(packet.objective, reason)
+            case Propose():
+                return result
+
+    def _worker(self, inputs: Sequence[Task]) -> Agent:
+        registry, unavailable = self.desk.registry, self.gauges.paused | self.gauges.unhealthy
+        if self.step.skill:
+            return staffing.choose(
+                registry,
+                self.step.skill,
+                tokens=len(self.text) // 4,
+                private_to=next((task.agent for task in inputs if task.private), None),
+                readers=self.audience.requester,
+                unavailable=unavailable,
+            )
+        agent = registry.agents.get(self.step.agent or "")
+        if not agent or agent.id in unavailable or not agent.is_open_to(self.audience.requester):
+            raise staffing.NoSuchAgent
+        return agent
+
+    async def _plan(self) -> Outcome:
+        if self._claude:
+            planner = Planner(self._claude, self.desk.registry, self.trail)
+            unavailable = self.gauges.paused | self.gauges.unhealthy
+            if steps := await planner.plan(
+                self.step, self.text, self.audience.requester, unavailable
+            ):
+                agents = [self.desk.agent(step.agent or "") for step in steps.values()]
+                self.trail.discreet |= any(a.config.private or a.config.audience for a in agents)
+                return Planned(steps)
+        return NeedsPerson(self.text)
+
+    async def _merge(self) -> Outcome:
+        """The orchestrator reads summaries only, and of a private specialist's task, its status."""
+        parts = self.flow.parts(self.task)
+        public = [task for task in parts if task.progress is Progress.DONE and not task.private]
+        summaries = [
+            f"{self.flow.title(task)} ({task.progress}{', delivered' * step_of(task).deliver}): "
+            + (task.result.get("summary", "") if task in public else "")
+            for task in parts
+        ]
+        merged = None
+        if self._claude and public:
+            merged = await Planner(self._claude, self.desk.registry, self.trail).merge(
+                self.text, summaries
+            )
+        listed = (
+            f"**{self.flow.title(task)}**: {task.result.get('summary', '')}" for task in public
+        )
+        return Finished({"summary": merged or "\n\n".join(listed)}, any(t.tainted for t in parts))
+
+    @property
+    def _claude(self) -> Claude | None:
+        return self.desk.claude_within(self.gauges.spent_today)
+
+    @property
+    def _readers(self) -> frozenset[str]:
+        """A subscription's results go to staff, so it reads only what everyone may."""
+        return frozenset() if self.flow.silent else self.audience.readers
+
+    def _caller(self, scopes: Sequence[str]) -> Caller:
+        loader = accounts.artifact_loader(self.desk, self.session.id)
+        person, identities = self.session.requester, self.audience.requester
+        return Caller(self.trail.agent, person, identities, frozenset(scopes), loader)
+
+    def _filled(self, template: Any) -> Any:
+        return fill(template, {**self.given, **self.flow.values(self.task, self.trail.agent.id)})
+
+    def _refused(self, tool: str, refusal: ToolRefused) -> Failed:
+        self.trail.tool_calls.append(ToolUse(self.trail.agent.id, tool, f"refused:{refusal.code}"))
+        return Failed("refused", refusal.code)
+
+
+def _fields(text: str) -> dict[str, Any]:
+    """What later steps can name in a tool's result: a JSON object's keys, or an address."""
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(parsed := json.loads(text), dict):
+            return {
+                k: v
+                for k, v in parsed.items()
+                if k != "sources" and "\\u0000" not in json.dumps([k, v])
+            }
+    return {}
+
+
+def _typed(arguments: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+    """Forms and YAML give text. A tool that wants a number or a boolean gets one."""
+    typed = {}
+    for name, value in arguments.items():
+        wanted = schema.get("properties", {}).get(name, {})
+        kinds = {option.get("type") for option in wanted.get("anyOf", [wanted])}
+        if value == "" and name not in schema.get("required", ()):
+            continue
+        typed[name] = str(value) if kinds == {"string"} else value
+        if (
+            isinstance(value, str)
+            and kinds & {"integer", "number", "boolean"}
+            and "string" not in kinds
+        ):
+            with contextlib.suppress(ValueError):
+                typed[name] = json.loads(
+                    {"yes": "true", "no": "false"}.get(value.lower(), value.lower())
+                )
+    return typed
