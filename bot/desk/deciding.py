@@ -1,6 +1,7 @@
 """Deciding what a message gets: first the rules that need no model, then the agents."""
 
 import dataclasses
+import datetime
 from dataclasses import dataclass, field
 
 from agents import privacy
@@ -19,6 +20,8 @@ from bot.desk.drafts import Draft
 from bot.desk.people import Audience
 from bot.desk.runs import starting
 from bot.store.tables import Ending, Incident, Status
+
+LOOKUP_PATIENCE = datetime.timedelta(seconds=90)
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +77,8 @@ def after_crashes(desk: Desk, draft: Draft) -> Decision:
 
 async def decide(desk: Desk, draft: Draft) -> Decision:
     session = draft.session
-    audience = await people.audience(desk, place_of(session), draft.author)
+    with people.insisting(_can_wait(desk, draft)):
+        audience = await people.audience(desk, place_of(session), draft.author)
     turn = await _screened(desk, draft, draft.turn(desk, audience))
     if audience.overheard:
         turn = dataclasses.replace(turn, readers=audience.requester)
@@ -103,6 +107,12 @@ async def decide(desk: Desk, draft: Draft) -> Decision:
         unread=tuple(file.name for file in draft.files if file.name not in read),
         other_part=other_part,
     )
+
+
+def _can_wait(desk: Desk, draft: Draft) -> bool:
+    """Whether to wait out a failed look-up. A call for a person never does."""
+    calls = manners.wants_person(desk.wording, draft.text) or manners.urgent_topic(desk, draft.text)
+    return not calls and desk.clock() - draft.batch[0].at < LOOKUP_PATIENCE
 
 
 async def _screened(desk: Desk, draft: Draft, turn: Turn) -> Turn:

@@ -32,7 +32,8 @@ async def receive(desk: Desk, message: Incoming) -> None:
         return
     teams = frozenset[str]()
     if not (message.top_level or message.own_thread or message.place.direct):
-        teams = await people.teams_of(desk, message.place.platform, message.author)
+        with people.insisting():  # or a claim would be taken for a colleague's remark
+            teams = await people.teams_of(desk, message.place.platform, message.author)
     typed = message.text.replace("\0", "")
     message = dataclasses.replace(message, text=secrets.mask(typed))
     try:

@@ -1,21 +1,25 @@
 """Who is staff, who is an admin, and who may read what. A look-up that fails denies."""
 
 import asyncio
+import contextlib
+import contextvars
 import logging
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
 from agents.registry import Agent
 from bot.desk.content import Place
 from bot.desk.desk import Desk, Refused
-from bot.desk.platform import Person, PlatformError
+from bot.desk.platform import Person, PlatformError, Undeliverable
 from bot.store.tables import Escalation
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 LOOKUP_SECONDS = 2  # a click or an event must be acknowledged within three
+
+_insisting = contextvars.ContextVar("insisting", default=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,12 +33,24 @@ class Audience:
     overheard: bool  # the asker may read them, but a guest in the channel may not
 
 
+@contextlib.contextmanager
+def insisting(able: bool = True) -> Iterator[None]:
+    """For work that will be tried again: a fault that may pass is raised, and denies nobody."""
+    token = _insisting.set(able)
+    try:
+        yield
+    finally:
+        _insisting.reset(token)
+
+
 async def _or(denied: T, lookup: Awaitable[T], seconds: float = LOOKUP_SECONDS) -> T:
     try:
         async with asyncio.timeout(seconds):
             return await lookup
     except (PlatformError, TimeoutError) as error:
-        log.warning("lookup_failed", extra={"code": str(error)})
+        log.warning("lookup_failed", extra={"code": str(error) or "timeout"})
+        if _insisting.get() and not isinstance(error, Undeliverable):
+            raise PlatformError("lookup_failed") from None
         return denied
 
 

@@ -11,7 +11,7 @@ from agents.handoff import Handoff as Passed
 from agents.handoff import Packet, Why, brief
 from agents.registry import ORCHESTRATOR
 from agents.turn import Done, Elsewhere, Escalate, Trail
-from bot.desk import accounts, deciding, drafts, metrics, moves
+from bot.desk import accounts, deciding, delivery, drafts, metrics, moves
 from bot.desk import case as cases
 from bot.desk import work as works
 from bot.desk.case import Case
@@ -34,6 +34,7 @@ async def run(desk: Desk, key: str, crashes: int) -> None:
     while draft := await drafts.read(desk, int(key)):
         started, about = time.monotonic(), {"desk.session": draft.session.id}
         with (
+            delivery.outlasting_faults(),
             _working(desk, draft),
             tracing.span("turn", about, parent=_trace(draft.session)) as span,
         ):
