@@ -27,13 +27,34 @@ def environment(settings):
     }
 
 
-async def desk(*arguments, **env):
-    """The exit code and the output."""
-    process = await asyncio.create_subprocess_exec(
+async def _start(arguments, env):
+    return await asyncio.create_subprocess_exec(
         *(sys.executable, "-c", "from bot.cli import app; app()", *map(str, arguments)),
         env={**os.environ, "PYTHONPATH": str(Path(__file__).parents[2]), **env},
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.STDOUT,
     )
+
+
+async def desk(*arguments, **env):
+    """The exit code and the output."""
+    process = await _start(arguments, env)
     output, _ = await process.communicate()
     return process.returncode, output.decode()
+
+
+@contextlib.asynccontextmanager
+async def running(*arguments, ready="ready", **env):
+    """A process that has printed the word `ready`, and that line. It is stopped afterwards."""
+    process = await _start(arguments, env)
+    printed = []
+    try:
+        async with asyncio.timeout(120):
+            while not printed or ready not in printed[-1]:
+                printed.append((await process.stdout.readline()).decode())
+                assert printed[-1], "".join(printed)
+        yield process, printed[-1]
+    finally:
+        if process.returncode is None:
+            process.terminate()
+            await process.communicate()
