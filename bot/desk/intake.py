@@ -6,6 +6,7 @@ import datetime
 from sqlalchemy import select, text, union_all, update
 from sqlalchemy.dialects.postgresql import insert
 
+from agents.registry import ORCHESTRATOR
 from agents.turn import Reason
 from bot.desk import case as cases
 from bot.desk import deadlines, escalations, manners, moves, people, secrets
@@ -65,6 +66,9 @@ async def _take(
     if case is None:
         await work.take_turns(f"{message.place.conversation}:{message.place.thread}")
         case = await cases.bound_to(work, message.place)
+    if case is None and verdict is Verdict.CHATTER:
+        await _keep_early(work, message, teams)
+        return None
     if case is None or _starts_anew(case, message):
         return await _begin(work, message, verdict, case)
     if message.author == case.session.requester or message.mentions_desk:
@@ -126,28 +130,40 @@ def _is_afterword(case: Case, message: Incoming) -> bool:
     return not calls and manners.is_small_talk(wording, message.text)
 
 
-async def _begin(
-    work: Work, message: Incoming, verdict: Verdict, previous: Case | None
-) -> Case | None:
+async def _keep_early(work: Work, message: Incoming, teams: frozenset[str]) -> None:
+    """A reply can overtake the start of its thread, whether the requester's or a claim."""
+    by_staff = ORCHESTRATOR in teams
+    if (message.own_thread or by_staff) and _listens_in(work.desk, message.place.conversation):
+        await _store(work, None, message, role=Role.STAFF if by_staff else Role.REQUESTER)
+
+
+async def _adopt_early(case: Case) -> None:
+    session = case.session
+    early = update(Message).where(text("messages.session_id IS NULL"))
+    early = early.where(
+        Message.conversation == session.conversation, Message.thread == session.thread
+    )
+    replies = await case.work.db.scalars(early.values(session_id=session.id).returning(Message))
+    for reply in replies.all():
+        if reply.role is Role.STAFF and session.status is Status.OFFERED:
+            reply.stage, session.quiet = Stage.PAST, True
+        elif reply.role is Role.STAFF:
+            case.file(reply, case.agent)
+            await _step_in(case, reply.author)
+
+
+async def _begin(work: Work, message: Incoming, verdict: Verdict, previous: Case | None) -> Case:
     place = message.place
-    if verdict is Verdict.CHATTER:
-        if message.own_thread and _listens_in(work.desk, place.conversation):
-            await _store(work, None, message)  # events can overtake the start of their thread
-        return None
     if previous and place.direct:
         await moves.step_aside(previous)
     case = await cases.start(work, place, message.author)
     await _store(work, case.session.id, message)
     await case.bind(place)
-    if message.top_level and not place.direct:
-        early = update(Message).where(text("messages.session_id IS NULL"))
-        early = early.where(
-            Message.conversation == place.conversation, Message.thread == place.thread
-        )
-        await work.db.execute(early.values(session_id=case.session.id))
     if verdict is Verdict.UNSURE:
         case.session.status = Status.OFFERED
     case.record("opened", actor=message.author)
+    if message.top_level and not place.direct:
+        await _adopt_early(case)
     work.enqueue(works.TURN, case.session.id)
     return case
 
@@ -187,10 +203,14 @@ async def _overhear(case: Case, message: Incoming, teams: frozenset[str]) -> Non
         return
     filed = {"agent": team.id, "private": team.config.private, "turn": session.turns}
     await _store(case.work, session.id, message, role=Role.STAFF, stage=Stage.REMEMBERED, **filed)
+    await _step_in(case, author)
+
+
+async def _step_in(case: Case, author: str) -> None:
     case.touch()
     escalation = await case.escalation()
     if escalation is None:
-        await escalations.open_for(case, team, Reason.STEPPED_IN, claimer=author)
+        await escalations.open_for(case, case.agent, Reason.STEPPED_IN, claimer=author)
     elif escalation.claimer is None:
         await escalations.claim(case, escalation, author, author)
     else:

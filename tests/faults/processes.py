@@ -20,6 +20,14 @@ async def replica(office):
         yield url
 
 
+@contextlib.contextmanager
+def deaf(office):
+    """Slack sends no events at all."""
+    subscribed, office.slack.team.app.events = office.slack.team.app.events, set()
+    yield office.slack
+    office.slack.team.app.events = subscribed
+
+
 def environment(settings):
     return {
         name.upper(): value.get_secret_value() if isinstance(value, SecretStr) else str(value)

@@ -14,9 +14,9 @@ from bot.commands.running import STARTER
 from bot.desk import delivery, turns
 from bot.slack import gaps
 from bot.store import queue
-from bot.store.tables import Post
-from tests.faults.processes import desk, replica
-from tests.harness import ADMIN, CHRIS, EMMA, HELP, says
+from bot.store.tables import Post, Status
+from tests.faults.processes import deaf, desk, replica
+from tests.harness import ADMIN, CHRIS, EMMA, HELP, SAM, says
 
 VPN = "Why does my VPN keep dropping?"
 
@@ -104,6 +104,16 @@ async def test_the_copy_from_a_worker_that_froze_while_posting_is_deleted(
     await quoting.hurry()
     assert [post.deleted for post in quoting.slack.everything() if post.from_app] == [False, True]
     assert len(quoting.answers(thread)) == 1
+
+
+async def test_a_claim_that_overtakes_its_thread_is_still_a_claim(office):
+    with deaf(office) as slack:
+        thread = await slack.say(EMMA, HELP, VPN)
+    await office.reply(thread, "On it", SAM)
+    await slack.redeliver(thread)
+    await office.settle()
+    assert ((await office.session()).status, office.claude.requests) == (Status.CLAIMED, [])
+    assert "VPN" in office.cards()[0].shown
 
 
 async def test_a_post_that_always_crashes_reaches_the_admins(quoting, monkeypatch):
