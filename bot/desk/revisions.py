@@ -9,6 +9,7 @@ from bot.desk.case import Case
 from bot.desk.content import Aside, Content, Place, Quote
 from bot.desk.desk import Desk
 from bot.desk.inputs import Revision
+from bot.store import personal
 from bot.store.tables import Handoff, Message, Stage
 
 
@@ -21,7 +22,8 @@ async def apply(desk: Desk, revision: Revision) -> None:
     async with works.begin(desk) as work:
         session_id = await work.db.scalar(stored.with_only_columns(Message.session_id))
         case = await cases.lock(work, session_id) if session_id else None
-        if (message := await work.db.scalar(stored)) is None:
+        message = await work.db.scalar(stored)
+        if message is None or message.author == personal.NOBODY:  # an edit must not undo erasure
             return
         typed = (revision.text or "").replace("\0", "")
         message.text = secrets.mask(typed)

@@ -9,18 +9,10 @@ import pytest
 from bot.desk import erasure, intake
 from bot.slack import gaps
 from bot.store.tables import Event, Message, Status
-from tests.faults.processes import replica
+from tests.faults.processes import deaf, replica
 from tests.harness import CHRIS, EMMA, GENERAL, HELP, SAM
 
 VPN = "Why does my VPN keep dropping?"
-
-
-@contextlib.contextmanager
-def deaf(office):
-    """Slack sends no events at all."""
-    subscribed, office.slack.team.app.events = office.slack.team.app.events, set()
-    yield office.slack
-    office.slack.team.app.events = subscribed
 
 
 @contextlib.contextmanager
@@ -130,6 +122,7 @@ async def test_an_erased_message_does_not_come_back(quoting):
     with deaf(quoting) as slack:
         await slack.edit(thread, f"{VPN} Still.")
     await catch_up(quoting)
+    await slack.edit(thread, f"{VPN} And now?")
     assert "VPN" not in await quoting.stored()
 
 
