@@ -138,7 +138,8 @@ class Run:
 
     async def disrupt(self, talking: asyncio.Future[None]) -> None:
         dice, cluster = random.Random(f"{self.plan.seed}:faults"), self.cluster
-        victims = itertools.cycle(dice.sample(cluster.processes, len(cluster.processes)))
+        order = dice.choices(cluster.processes, k=100)
+        victims = itertools.cycle(reversed(cluster.processes) if self.plan.short else order)
         faults: dict[str, Callable[[], Awaitable[None]]] = {
             "kill -9": lambda: cluster.kill(next(victims)),
             "freeze": lambda: cluster.freeze(next(victims)),
@@ -152,7 +153,7 @@ class Run:
             await faults[name]()
 
         if self.plan.short:
-            await asyncio.gather(*map(inflict, faults, (1, 1.5, 3, 4)))
+            await asyncio.gather(*map(inflict, faults, (1, 1.5, 6, 3)))
             return
         faults["SIGTERM"] = lambda: cluster.terminate(next(victims))
         faults["kill -9 of all three"] = cluster.kill_all
