@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.commands import backups, doctor, evaluate, folders, report, serve, trial
+from bot.commands import backups, doctor, evaluate, export, folders, report, serve, trial
 
 app = typer.Typer(
     help="Deskhand, a self-hosted support desk.",
@@ -22,3 +22,4 @@ app.command(rich_help_panel="Run it")(doctor.doctor)
 app.command(rich_help_panel="Run it")(backups.backup)
 app.command(rich_help_panel="Run it")(backups.restore)
 app.command(rich_help_panel="Run it")(report.report)
+app.command(rich_help_panel="Run it")(export.export)

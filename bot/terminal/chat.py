@@ -26,8 +26,7 @@ from bot.terminal.platform import HERE, PLATFORM, STAFF, YOU, Terminal
 async def run(path: Path) -> None:
     logs.configure(logging.ERROR)
     async with app.on_trial(Settings(), path) as trial, app.running(trial.reloader.watch()):
-        with contextlib.suppress(EOFError):
-            await Chat(trial.desk, Console(highlight=False, markup=False)).run()
+        await Chat(trial.desk, Console(highlight=False, markup=False)).run()
 
 
 class Chat:
@@ -43,13 +42,16 @@ class Chat:
         mode = "Claude" if self._desk.claude else "quote mode"
         intro = f"{self._desk.config.name}, in {mode}. /1 presses button 1, and Ctrl-D leaves."
         self._console.print(intro, style="dim")
-        while True:
-            said = await self._ask("You")
-            if said.startswith("/") and said[1:].isdecimal():
-                await self._press(int(said[1:]))
-            elif said:
-                await intake.receive(self._desk, Incoming(HERE, uuid.uuid4().hex, YOU, said))
-            await self._desk.queue.drain()
+        with contextlib.suppress(EOFError):
+            while True:
+                await self._take(await self._ask("You"))
+
+    async def _take(self, said: str) -> None:
+        if said.startswith("/") and said[1:].isdecimal():
+            await self._press(int(said[1:]))
+        elif said:
+            await intake.receive(self._desk, Incoming(HERE, uuid.uuid4().hex, YOU, said))
+        await self._desk.queue.drain()
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
         # Its own reader: one that held sys.stdin would block the interpreter from exiting.

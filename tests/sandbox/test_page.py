@@ -1,33 +1,22 @@
-import shutil
-
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
+from tests.browser import launched, needs_chromium, send, visiting
 from tests.sandbox.test_interactions import BUTTONS, FORM
 
-CHROMIUM = shutil.which("chromium")
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+pytestmark = needs_chromium
 
 
 @pytest.fixture(scope="module")
 async def browser():
-    async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=CHROMIUM)
+    async with launched() as browser:
+        yield browser
 
 
 @pytest.fixture
 async def page(browser, slack, connect, heard):
-    errors = []
-    async with connect(), await browser.new_page(viewport={"width": 1440, "height": 900}) as page:
-        page.on("pageerror", lambda error: errors.append(error))
-        await page.goto(slack.url)
+    async with connect(), visiting(browser, slack.url) as page:
         yield page
-    assert errors == []
-
-
-async def send(page, box, text):
-    await page.get_by_role("textbox", name=box, exact=True).fill(text)
-    await page.keyboard.press("Enter")
 
 
 async def test_an_answer_opens_its_thread_beside_the_session(page, slack, api):
