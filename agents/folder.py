@@ -21,7 +21,7 @@ __all__ = ["GENERAL", "WORDING", "InvalidDesk", "Mistake", "fingerprint", "load"
 
 GENERAL = "general"
 WORDING = "wording"
-_RESERVED = (GENERAL, WORDING, reading.FOLDER, runbooks.FOLDER, ORCHESTRATOR)
+_RESERVED = (GENERAL, WORDING, runbooks.FOLDER, ORCHESTRATOR)
 # Stands in for a broken desk.yml, so that the specialists can still be checked.
 _NO_DESK = DeskConfig(name="?", escalation_channel="?")
 

@@ -99,6 +99,10 @@ def test_a_target_may_be_given_in_part(load):
     assert (target.claim_minutes, target.resolve_minutes) == (5, 480)
 
 
+def test_a_specialist_may_be_called_tools(load):
+    assert "tools" in load(files={"tools/agent.yml": IT}).agents
+
+
 def test_ids_of_other_platforms_are_accepted(load):
     assert load(it="escalation_channel: 19:a1b2@thread.tacv2").agents[
         "it"
