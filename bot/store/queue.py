@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import procrastinate
-from procrastinate import jobs, worker
+from procrastinate import exceptions, jobs, worker
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from bot.store import database
@@ -97,6 +97,12 @@ class _Worker(worker.Worker):
         The worker would then carry on with no heartbeat and no listener after a database fault.
         """
         await asyncio.Event().wait()
+
+    async def _persist_job_status(self, job: jobs.Job, *args: Any, **kwargs: Any) -> None:
+        try:
+            await super()._persist_job_status(job, *args, **kwargs)
+        except exceptions.ConnectorException:  # another worker has taken it, or soon will
+            log.info("job_left_to_others", extra={"job": job.lock})
 
 
 class Queue:
