@@ -10,6 +10,7 @@ from bot.desk.case import Case
 from bot.desk.content import Content, Form, Line, Mention, Persona, Prose, Question, Quote, line
 from bot.desk.desk import Desk, Refused
 from bot.desk.inputs import Action
+from bot.desk.platform import PlatformError
 from bot.store.tables import Ending, Escalation, Role, Session, Status
 
 SUGGEST = "suggest"
@@ -148,7 +149,12 @@ async def _permitted(
         raise Refused(desk.words("gone"))
     session = await cases.peek(desk, escalation.session_id)
     team = desk.agent(escalation.team)
-    if action.person not in await people.staff_of(desk, session.platform, escalation):
+    try:
+        with people.insisting():
+            staff = await people.staff_of(desk, session.platform, escalation)
+    except PlatformError:
+        raise Refused(desk.words("try_again")) from None
+    if action.person not in staff:
         raise Refused(desk.words("only_staff", team=team.team))
     if action.person == session.requester:
         raise Refused(desk.words("own_request"))

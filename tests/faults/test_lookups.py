@@ -37,3 +37,12 @@ async def test_a_claim_survives_a_failed_look_up_of_the_staff(open_office):
     office.slack.faults.fail("conversations.members", "internal_error", times=2)
     await office.reply(thread, "On it", SAM)
     assert (await office.session()).status is Status.CLAIMED
+
+
+async def test_staff_are_told_to_try_again_and_not_that_they_are_not_staff(quoting):
+    await quoting.ask("I need to talk to a person")
+    quoting.slack.faults.fail("conversations.members", "internal_error")
+    await quoting.click(SAM, quoting.cards()[0], "claim")
+    assert quoting.whispered(SAM).shown == quoting.desk.words.plain("try_again")
+    await quoting.click(SAM, quoting.cards()[0], "claim")
+    assert (await quoting.session()).status is Status.CLAIMED
