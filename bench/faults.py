@@ -49,7 +49,7 @@ class Plan:
     threads: int = 1000
     messages: int = 10  # in each thread
     seed: int = 1
-    at_once: int = 100  # threads
+    at_once: int = 200  # threads
     patience: float = 15  # seconds that a requester waits for an answer before writing again
     short: bool = False  # each fault once and all together, and no waiting for back-offs after
 
@@ -84,7 +84,8 @@ class Run:
         dice, thread = random.Random(f"{self.plan.seed}:{number}"), self.threads[number]
         user, direct = _requester(number), number % 10 == 0
         channel = self.slack.dm(user) if direct else dice.choice(CHANNELS)
-        claim_at = dice.randrange(1, self.plan.messages) if number % 10 in (1, 2) else math.inf
+        late = max(dice.choices(range(1, self.plan.messages), k=2))
+        claim_at = late if number % 10 in (1, 2) else math.inf
         for index in range(self.plan.messages):
             tag = f"t{number}m{index}"
             root = thread.said[0] if thread.said and not direct else None
@@ -116,9 +117,11 @@ class Run:
             with contextlib.suppress(NotAcknowledged, TimeoutError):  # Slack never repeats a click
                 await self.slack.click(user, offers[0], "person")
                 cards = await self.slack.until(lambda: self._cards(number), self.plan.patience)
+                notes = len(self.slack.ephemerals(SAM))
                 await self.slack.click(SAM, cards[0], "claim")
-                thread.claimed = time.time()
-                return
+                if len(self.slack.ephemerals(SAM)) == notes:  # or they were told to try again
+                    thread.claimed = time.time()
+                    return
         self._claims[number] = await self.slack.say(SAM, root.channel, "On it.", root, wait=False)
 
     def _cards(self, number: int) -> list[Message]:

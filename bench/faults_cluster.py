@@ -79,11 +79,14 @@ class Cluster:
         await asyncio.gather(self._time_takeover(), process.start())
 
     async def _time_takeover(self) -> None:
-        killed, running = time.monotonic(), "FROM procrastinate_jobs WHERE status = 'doing'"
-        held = set(await self.sql(f"SELECT id, worker_id {running}"))
-        while held := held & set(await self.sql(f"SELECT id, worker_id {running}")):  # noqa: ASYNC110
+        killed = time.time()
+        held = (
+            "SELECT 1 FROM procrastinate_jobs JOIN procrastinate_workers w ON w.id = worker_id"
+            f" WHERE status = 'doing' AND last_heartbeat < to_timestamp({killed})"
+        )
+        while await self.sql(held):  # noqa: ASYNC110
             await asyncio.sleep(0.25)
-        self.takeovers.append(time.monotonic() - killed)
+        self.takeovers.append(time.time() - killed)
 
     async def kill_all(self) -> None:
         await asyncio.gather(*(process.end() for process in self.processes))
