@@ -3,7 +3,8 @@
 import datetime
 import re
 from enum import StrEnum
-from typing import Annotated, Any, Literal, get_origin
+from typing import Annotated, Any, Literal, Self, get_origin
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import (
@@ -24,7 +25,7 @@ Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Words = Annotated[str, Field(min_length=1)]
 
 # Left empty, these would open to everyone what their author set out to close.
-_NEVER_EMPTY = ("audience", "private", "approver", "identity")
+_NEVER_EMPTY = ("audience", "private", "approver", "approvers", "identity")
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
 
 
@@ -149,6 +150,52 @@ class Documents(Config):
         return {"path": keys} if isinstance(keys, str) else keys
 
 
+class Remote(Config):
+    """Another organisation's A2A agent."""
+
+    url: Url  # its card is at /.well-known/agent-card.json below this
+    token: str | None = None  # the environment variable that holds a bearer token
+    seconds: PositiveFloat = 60
+    link_hosts: tuple[Words, ...] = ()  # its links to any other host are taken out
+    label: Words = "outside agent"  # follows its name wherever that is shown
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    @field_validator("url")
+    @classmethod
+    def _encrypted(cls, url: str) -> str:
+        parts = urlsplit(url)
+        if parts.username or parts.query:
+            raise BadValue("it holds a sign-in or a query", "Put a secret in `token`'s variable")
+        if parts.scheme != "https" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
+            raise BadValue("messages would travel unencrypted", "Start it with https://")
+        return url
+
+    @field_validator("token")
+    @classmethod
+    def _variable(cls, name: str) -> str:
+        _require_variables([name])
+        return name
+
+    @field_validator("link_hosts")
+    @classmethod
+    def _hosts(cls, given: tuple[str, ...]) -> tuple[str, ...]:
+        hosts = tuple(re.findall(r"[^\s,]+", " ".join(given).lower()))
+        for host in hosts:
+            if not re.fullmatch(r"[a-z0-9.-]+", host):
+                raise BadValue(f"`{host}` is not a host", "Write it as partner.example")
+        return hosts
+
+
+def _require_variables(names: list[Any]) -> None:
+    if not all(_VARIABLE.fullmatch(str(name)) for name in names):
+        # It may be the secret itself, so it is not repeated.
+        fix = "Name environment variables in capitals, such as HR_TOKEN, never their values"
+        raise BadValue("this is not the name of an environment variable", fix)
+
+
 class AgentKeys(Config):
     """Keys that a specialist and the orchestrator share."""
 
@@ -171,7 +218,9 @@ class AgentConfig(AgentKeys):
     private: bool = False
     private_phrases: tuple[Words, ...] = ()
     takes_requests: bool = True  # False: it only does the tasks of plans and runbooks
+    takes_plans: bool = True  # False: a model's plan can give it no task
     own_worker: bool = False  # it runs only in `desk worker --agent`
+    remote: Remote | None = None
     draft: bool = False  # staff send, edit or discard each reply
     audience: Ids = ()
     on: dict[Subscribable, Words] = Field(default_factory=dict)  # the task that an event gives it
@@ -187,12 +236,15 @@ class AgentConfig(AgentKeys):
         names = re.findall(r"[^\s,]+", given) if isinstance(given, str) else given
         if isinstance(names, list | tuple):
             names = {str(name): name for name in names}
-        words = [*names, *names.values()] if isinstance(names, dict) else [names]
-        if not all(_VARIABLE.fullmatch(str(word)) for word in words):
-            # It may be the secret itself, so it is not repeated.
-            fix = "Name environment variables in capitals, such as HR_TOKEN, never their values"
-            raise BadValue("this is not the name of an environment variable", fix)
+        _require_variables([*names, *names.values()] if isinstance(names, dict) else [names])
         return dict(names)
+
+    @model_validator(mode="after")
+    def _remote_is_trusted_with_nothing(self) -> Self:
+        for key in ("private", "tools", "credentials") if self.remote else ():
+            if getattr(self, key):
+                raise BadValue(f"a remote agent cannot have `{key}`", f"Remove `{key}` or `remote`")
+        return self
 
 
 class DeskConfig(AgentKeys):

@@ -5,7 +5,7 @@ Nothing here changes anything outside the turn's own blackboard and trail, so it
 
 from dataclasses import dataclass, field, replace
 
-from agents import answering, quoting, tracing
+from agents import answering, quoting, remote, tracing
 from agents.budget import Budget
 from agents.expertise import Expertise
 from agents.handoff import Handoff, Packet, Why, brief
@@ -43,8 +43,7 @@ class Conversation:
                 span.set_attribute("desk.outcome", type(step).__name__.lower())
             if not isinstance(step, Shift):
                 return step
-            if agent.config.private and self.turn.private_to and step.to != self.turn.private_to:
-                # It looked private, so only the requester may pass it on.
+            if self._needs_consent(step.to):
                 return Choice([step.to])
             if agent.id == ORCHESTRATOR:
                 self.hand_over(step.to, Why.DELEGATED, step.objective)
@@ -92,6 +91,13 @@ class Conversation:
         self.trail.handoffs.append(Handoff(source.id, to, why, packet, private))
         self._arrive(target)
 
+    def _needs_consent(self, to: str) -> bool:
+        """Only the requester may pass on what looked private, or send outside what was heard so."""
+        agents, private_to = self.expertise.registry.agents, self.turn.private_to
+        if agents[to].config.remote:
+            return any(agents[id].config.private for id in self.trail.visited if id in agents)
+        return self.trail.agent.config.private and private_to not in (None, to)
+
     def _arrive(self, agent: Agent) -> None:
         self.trail.agent = agent
         self.trail.discreet |= self.turn.needs_discretion(agent)
@@ -111,6 +117,9 @@ class Conversation:
             return Escalate(Reason.NO_OWNER)
         if trail.agent.id in turn.paused | turn.unhealthy:
             return Escalate(Reason.PAUSED)
+        if trail.agent.config.remote:
+            self.turn = replace(turn, attachments=())  # it is sent the text alone
+            return await remote.answer(turn, trail, self.budget)
         if self.claude and not trail.model_failure:
             packet = trail.handoffs[-1].packet if trail.handoffs else turn.packet
             try:

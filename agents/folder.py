@@ -59,14 +59,10 @@ def load(path: Path) -> Registry:
     catalogue = _catalogue(root, agents, mistakes)
     registry = Registry(root, desk, {agent.id: agent for agent in agents.values()}, catalogue)
     if not mistakes:  # or else they would be checked against agents that failed to load
-        written = (
-            _spellings(root / runbooks.FOLDER, "[^.].*")
-            if (root / runbooks.FOLDER).is_dir()
-            else []
-        )
-        registry = dataclasses.replace(
-            registry, runbooks=runbooks.load(registry, written, mistakes)
-        )
+        kept = [folder for folder in folders if folder.name.lower() == runbooks.FOLDER]
+        written = [file for folder in kept for file in _spellings(folder, "[^.].*")]
+        loaded = runbooks.load(registry, written, agents, mistakes)
+        registry = dataclasses.replace(registry, runbooks=loaded)
     if mistakes:
         raise InvalidDesk(mistakes)
     return registry
@@ -90,7 +86,7 @@ def _settings(root: Path, folders: list[Path]) -> Iterator[Path]:
     yield from reading.sources(root)
     for folder in folders:
         yield from _spellings(
-            folder, ".+" if folder.name in (WORDING, runbooks.FOLDER) else "agent"
+            folder, ".+" if folder.name.lower() in (WORDING, runbooks.FOLDER) else "agent"
         )
 
 
@@ -157,9 +153,10 @@ def _specialist(config: AgentConfig, folder: Path, desk: DeskConfig) -> Agent:
         "backup": config.backup or (() if config.private else desk.backup),
         "hours": config.hours or desk.hours,
     }
+    name = f"{config.name} ({config.remote.label})" if config.remote else config.name
     return Agent(
         id=folder.name,
-        config=config.model_copy(update=inherited),
+        config=config.model_copy(update={**inherited, "name": name}),
         folders=(Folder(folder, config.url), *_documents(config, folder)),
         team=config.team or _readable(folder.name),
     )
@@ -186,7 +183,7 @@ def _readable(agent_id: str) -> str:
 def _unclaimed(folders: list[Path], agents: list[Agent]) -> Iterator[Mistake]:
     in_use = [folder.path for agent in agents for folder in agent.folders]
     for folder in folders:
-        if folder.name.lower() in (GENERAL, WORDING, reading.FOLDER):
+        if folder.name.lower() in (GENERAL, WORDING, reading.FOLDER, runbooks.FOLDER):
             continue
         if any(rules.overlap(folder, used) for used in in_use):
             continue

@@ -1,7 +1,8 @@
 """Checking a file's keys against their model, with each fault told as a mistake."""
 
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from types import UnionType
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -18,6 +19,8 @@ _WANTED = {  # by the start of pydantic's name for the fault
     "finite": "a number",
     "string_type": "one piece of text, in quotes if it holds a colon or a bracket",
     "string_too_short": "some text",
+    "string_pattern": "a name of up to 40 letters, digits, `_` and `-` that starts with a letter",
+    "dict": "names, each on its own indented line with a colon and no dash",
     "tuple": "a list, such as [one, two]",
     "too_short": "at least one value",
     "model": "keys, each on its own indented line",
@@ -41,7 +44,7 @@ def validate(model: type[Model], keys: dict[str, Any], file: Path) -> Model:
 
 def _key(location: tuple[int | str, ...]) -> str:
     steps = (f"[{step + 1}]" if isinstance(step, int) else f".{step}" for step in location)
-    return "".join(steps).removeprefix(".")
+    return "".join(steps).removeprefix(".").removesuffix(".[key]")
 
 
 def _explain(fault: ErrorDetails, model: type[BaseModel]) -> tuple[str, str]:
@@ -54,15 +57,23 @@ def _explain(fault: ErrorDetails, model: type[BaseModel]) -> tuple[str, str]:
         known = _keys_beside(fault["loc"], model)
         fix = suggest(str(fault["loc"][-1]), known, f"The keys here are {', '.join(known)}")
         return "there is no such key", fix
+    if kind == "too_long":
+        return f"it has {context['actual_length']} entries", f"Give at most {context['max_length']}"
     wanted = next((words for start, words in _WANTED.items() if kind.startswith(start)), None)
     wanted = context.get("expected", wanted)
-    problem = f"`{given}` does not fit here" if given else "it is empty"
+    problem = f"`{str(given)[:80]}` does not fit here" if given else "it is empty"
     return problem, f"Give {wanted}" if wanted else fault["msg"]
 
 
 def _keys_beside(location: tuple[int | str, ...], model: type[BaseModel]) -> list[str]:
+    kind: Any = model
     for step in location[:-1]:
-        if isinstance(step, str):
-            annotation: Any = model.model_fields[step].annotation
-            model = (get_args(annotation) or (annotation,))[0]
-    return list(model.model_fields)
+        if get_origin(kind) is dict:
+            kind = get_args(kind)[1]
+        elif get_origin(kind) is tuple:
+            kind = get_args(kind)[0]
+        else:
+            kind = kind.model_fields[step].annotation
+        if isinstance(kind, UnionType):  # with None
+            kind = get_args(kind)[0]
+    return list(kind.model_fields)

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import Template
 from typing import Any, Literal
 
@@ -61,11 +61,16 @@ class Planner:
     registry: Registry
     trail: Trail
 
+    @property
+    def _on_offer(self) -> Registry:
+        agents = self.registry.agents.values()
+        return replace(self.registry, agents={a.id: a for a in agents if a.config.takes_plans})
+
     async def plan(
         self, step: Step, request: str, readers: frozenset[str], unavailable: Collection[str]
     ) -> dict[str, Step] | None:
         """The tasks, each with its agent, or None if no workable plan came."""
-        limits, skills = self.registry.config.limits, staffing.skills(self.registry, readers)
+        limits, skills = self.registry.config.limits, staffing.skills(self._on_offer, readers)
         tokens, seconds = step.tokens or limits.plan_tokens, step.seconds or limits.plan_seconds
         system = Template(prompting.text("planner")).substitute(
             desk=self.registry.config.name,
@@ -73,6 +78,7 @@ class Planner:
             skills="\n".join(self._described(skills, readers)),
             tokens=tokens,
             seconds=seconds,
+            instructions=self.registry.config.instructions,
         )
         staffed: dict[str, Step] = {}
 
@@ -117,17 +123,22 @@ class Planner:
         except ModelFailed as failure:
             self.trail.model_failure = failure.code
             return None
+        finally:
+            # A request that cannot be planned must not take the front desk out of service.
+            self.trail.faulted = None
 
     def _described(self, skills: Sequence[str], readers: frozenset[str]) -> Iterator[str]:
         for skill in skills:
-            agent = staffing.choose(self.registry, skill, readers=readers)
+            agent = staffing.choose(self._on_offer, skill, readers=readers)
             tools = f" Tools: {', '.join(agent.config.tools)}." if agent.config.tools else ""
+            if agent.config.remote:
+                tools = " It is outside the company, and is given its objective alone."
             yield f"- {skill}: {agent.config.description}{tools}"
 
     def _staffed(self, step: Step, readers: frozenset[str], unavailable: Collection[str]) -> Step:
         assert step.skill
         agent = staffing.choose(
-            self.registry,
+            self._on_offer,
             step.skill,
             tokens=len(step.brief) // 4,
             readers=readers,

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from agents.config import Config, Subscribable, Words
 from agents.values import BadValue, Ids
@@ -18,13 +18,35 @@ Name = Annotated[str, Field(pattern=r"^[A-Za-z][\w-]{0,39}$")]
 Values = Mapping[str, Mapping[str, Any]]  # by step, then by name
 
 GIVEN = ("request", "event")  # what a run knows before its first step
+REQUEST = ("id", "requester", "name", "text", "summary")
+# On any other kind of step, each of these keys would be ignored.
+_ONLY_FOR: dict[str, tuple[StepKind, ...]] = {
+    "agent": ("task", "tool", "human"),
+    "skill": ("task",),
+    "checks": ("task",),
+    "reviews": ("task",),
+    "arguments": ("tool",),
+    "link": ("tool",),
+    "approvers": ("approval",),
+    "deliver": ("task", "tool"),
+    "tokens": ("task", "plan"),
+    "seconds": ("task", "plan"),
+}
 _REFERENCE = re.compile(r"\{\s*([\w-]+)\.([\w-]+)\s*\}")
 _CONDITION = re.compile(r"(not\s+)?([\w-]+)\.([\w-]+)(?:\s*(==|!=)\s*(.+))?")
 
 
+def _split(given: Any) -> Any:
+    """`one, two` is a list of two."""
+    is_one = isinstance(given, list) and len(given) == 1 and isinstance(given[0], str)
+    return [part.strip() for part in given[0].split(",")] if is_one else given
+
+
 class Question(Config):
     label: Words
-    choices: tuple[Words, ...] = ()
+    choices: Annotated[
+        tuple[Annotated[Words, Field(max_length=75)], ...], BeforeValidator(_split)
+    ] = Field(default=(), max_length=100)
     optional: bool = False
 
     @model_validator(mode="before")
@@ -44,7 +66,7 @@ class Checks(Config):
 
 class Step(Config):
     title: str = ""
-    after: tuple[Name, ...] = ()
+    after: Annotated[tuple[Name, ...], BeforeValidator(_split)] = ()
     when: str = ""
 
     # Exactly one of these.
@@ -85,6 +107,11 @@ class Step(Config):
         if condition := _CONDITION.fullmatch(self.when):
             yield condition[2], condition[3]
 
+    def compares(self) -> tuple[str, str, str] | None:
+        """The step, name and value in a condition that has a value."""
+        found = _CONDITION.fullmatch(self.when)
+        return (found[2], found[3], found[5].strip("\"'")) if found and found[4] else None
+
     def applies(self, values: Values) -> bool:
         if self.reviews and values.get(self.reviews, {}).get("passed", True):
             return False
@@ -101,11 +128,27 @@ class Step(Config):
     def _kinds(self) -> list[StepKind]:
         return [kind for kind in get_args(StepKind) if getattr(self, kind)]
 
+    @field_validator("arguments")
+    @classmethod
+    def _unquoted_references(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        """YAML reads `{step.name}` without quotes as a mapping with one empty key."""
+
+        def meant(value: Any) -> Any:
+            empty = isinstance(value, dict) and len(value) == 1 and not any(value.values())
+            written = f"{{{next(iter(value))}}}" if empty else ""
+            return written if _REFERENCE.fullmatch(written) else value
+
+        return {name: meant(value) for name, value in arguments.items()}
+
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
         if len(self._kinds()) != 1:
             kinds = ", ".join(get_args(StepKind))
             raise BadValue("a step does exactly one thing", f"Give one of {kinds}")
+        for key, allowed in _ONLY_FOR.items():
+            if key in self.model_fields_set and self.kind not in allowed:
+                fix = f"Remove it, or move it to a step with `{'` or `'.join(allowed)}`"
+                raise BadValue(f"`{key}` has no effect on a step with `{self.kind}`", fix)
         if self.when and not _CONDITION.fullmatch(self.when):
             fix = "Write `step.name`, `not step.name`, `step.name == value` or `step.name != value`"
             raise BadValue(f"`{self.when}` is not a condition", fix)
@@ -119,6 +162,7 @@ class Step(Config):
 class Runbook(Config):
     name: Words
     phrases: tuple[Words, ...] = ()  # a request with one of these starts it
+    unless: tuple[Words, ...] = ()  # in the same sentence, these rule a match out
     audience: Ids = ()  # who may start it
     on: Subscribable | None = None  # or else this event does, with nobody asking
     steps: dict[Name, Step] = Field(min_length=1, max_length=MOST_STEPS)
@@ -142,13 +186,23 @@ def graph_faults(steps: Mapping[str, Step]) -> Iterator[tuple[str, str, str]]:
         yield names[0], f"steps wait for each other: {' → '.join(names)}", "Remove one `after`"
         return
     for name, step in steps.items():
-        for other, field in step.references():
-            if other not in earlier[name] and other not in GIVEN:
-                yield name, f"`{other}` is not a step that comes before it", "Add it to `after`"
-            elif (
-                questions := steps[other].ask if other in steps else None
-            ) and field not in questions:
-                yield name, f"`{other}` does not ask for `{field}`", f"Use {', '.join(questions)}"
+        for problem, fix in _input_faults(steps, step, earlier[name]):
+            yield name, problem, fix
+
+
+def _input_faults(
+    steps: Mapping[str, Step], step: Step, earlier: set[str]
+) -> Iterator[tuple[str, str]]:
+    for other, field in step.references():
+        known = REQUEST if other == "request" else other in steps and steps[other].ask
+        if other not in earlier and other not in GIVEN:
+            fix = "Add it to `after`" if other in steps else f"Name one of {', '.join(steps)}"
+            yield f"`{other}` is not a step that comes before it", fix
+        elif known and field not in known:
+            yield f"`{other}` has no `{field}`", f"Use one of {', '.join(known)}"
+    for name, other_step in steps.items():
+        if other_step is not step and other_step.reviews in step.after and name not in earlier:
+            yield f"`{name}` may replace `{other_step.reviews}`", f"Add `{name}` to `after`"
 
 
 def order(steps: Mapping[str, Step]) -> Iterator[str]:

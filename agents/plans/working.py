@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from agents import checks, consulting, flagging, prompting, retrieval
+from agents import checks, consulting, flagging, prompting, remote, retrieval
 from agents.artifacts import Artifact
 from agents.budget import Budget
 from agents.consulting import Failure
@@ -14,6 +14,7 @@ from agents.handoff import Packet, brief
 from agents.model import Claude, ModelFailed, Prompt
 from agents.plans import acceptance
 from agents.plans.steps import Step
+from agents.signals import Signal
 from agents.tools.gateway import Caller, Gateway
 from agents.tools.workbench import Workbench
 from agents.turn import Escalate, Propose, Reason, Trail
@@ -44,12 +45,15 @@ class Worker:
     caller: Caller
     readers: frozenset[str]
     trail: Trail
+    id: str  # the same whenever this task runs again
 
     async def work(
         self, step: Step, packet: Packet, *, reviewed: bool
     ) -> Result | Propose | Escalate:
         """If the task is `reviewed`, a result that fails its checks goes on to its reviewer."""
         agent = self.caller.agent
+        if agent.config.remote:
+            return await self._send_out(step, packet, reviewed)
         found = await retrieval.search(
             self.expertise, agent.id, packet.objective, readers=self.readers
         )
@@ -66,6 +70,23 @@ class Worker:
                 artifact = Artifact.of(agent.id, passage.text)
                 return Result(brief(passage.text), artifact, [passage], tainted=True)
         return Escalate(Reason.TASK)
+
+    async def _send_out(self, step: Step, packet: Packet, reviewed: bool) -> Result | Escalate:
+        budget = Budget.start(self.expertise.registry.config.limits, packet)
+        reply = await remote.ask(self.trail, packet.objective, self.id, budget)
+        if isinstance(reply, Escalate):
+            return reply
+        if reply.signal is Signal.FAILED:
+            return Escalate(Reason.FAILED)
+        if reply.signal not in (None, Signal.DONE) or reply.thread.task:
+            return Escalate(Reason.TASK)  # it declined, or has a question
+        agent = self.caller.agent.id
+        failed = [code for code, _ in acceptance.faults(step.checks, reply.text, cited=False)]
+        self.trail.failed_checks += [(agent, code) for code in failed]
+        if failed and not reviewed:
+            return Escalate(Reason.CHECKS)
+        artifact = Artifact.of(agent, reply.text)
+        return Result(brief(reply.text), artifact, (), tainted=True, passed=not failed)
 
     async def _consult(
         self,
@@ -119,8 +140,8 @@ class Worker:
             return Escalate(Reason.TASK)
         untrusted = any(registry.catalogue.tools[name].untrusted for name in bench.used)
         return Result(
-            brief(report.summary or report.artifact),
-            Artifact.of(agent.id, report.artifact),
+            brief((report.summary or report.artifact).replace("\0", "")),
+            Artifact.of(agent.id, report.artifact.replace("\0", "")),
             [passages[number - 1] for number in dict.fromkeys(report.cited)],
             tainted=bool(passages) or untrusted,
             passed=passed,

@@ -69,8 +69,10 @@ async def confirm(desk: Desk, action: Action) -> Form | None:
         if not await case.work.first_time(f"split:{session.id}:{turn}"):
             raise Refused(words("stale_button"))
         place = Place(session.platform, session.conversation, root or "", direct=True)
+        if await cases.bound_to(case.work, place):  # the private request keeps its own thread
+            place = Place(session.platform, session.conversation, direct=True)
         other = await cases.start(case.work, place, session.requester)
-        if root:
+        if place.thread:
             await other.bind(place)
         other.give_to(agent)
         other.session.chosen, other.session.locale = True, session.locale

@@ -23,3 +23,9 @@ tools:
     untrusted: false
     article: access-requests.md  # which gets a button for it
     label: Request access
+
+  create_account:
+    function: sample.create_account
+    approver: [U01ADMIN]
+    private_data: false
+    untrusted: false

@@ -1,5 +1,7 @@
 """What people do in a run: approve, decline, fill in a form or cancel. And what expires."""
 
+import contextlib
+
 from sqlalchemy import select
 
 from bot.desk import case as cases
@@ -55,9 +57,9 @@ async def answer(desk: Desk, action: Action) -> Form | None:
                 for name, q in asked.items()
             )
             return Form(flow.title(task), case.words.plain("form_submit"), questions)
-        given = {name: secrets.mask(action.answers.get(name, "").strip()) for name in asked}
         engine.move(case, task, Progress.DONE)
-        task.result = given
+        typed = {name: action.answers.get(name, "").replace("\0", "") for name in asked}
+        task.result = {name: secrets.mask(text.strip()) for name, text in typed.items()}
         showing.settle_cards(case, flow, task)
         await engine.advance(case, flow)
     return None
@@ -77,11 +79,12 @@ async def sweep_expired(desk: Desk) -> None:
     async with desk.reading() as db:
         due = (await db.scalars(select(Task).where(Task.due_at <= desk.clock()).limit(500))).all()
     for seen in due:
-        async with flows.opened(desk, seen) as (case, flow, task):
-            if task.due_at:
-                engine.move(case, task, Progress.FAILED, why="expired")
-                showing.settle_cards(case, flow, task)
-                await engine.advance(case, flow)
+        with contextlib.suppress(Refused):  # the session has been erased
+            async with flows.opened(desk, seen) as (case, flow, task):
+                if task.due_at and task.due_at <= case.work.now:
+                    engine.move(case, task, Progress.FAILED, why="expired")
+                    showing.settle_cards(case, flow, task)
+                    await engine.advance(case, flow)
 
 
 def _is_asking(task: Task, case: cases.Case) -> bool:

@@ -83,6 +83,8 @@ async def advance(case: Case, flow: Flow) -> None:
         for task in due:
             move(case, task, _next_for(flow, task))
     showing.checklist(case, flow)
+    if not flow.silent:
+        case.session.active_at = case.work.now  # retention counts from the latest step
     finished = all(task.progress not in UNFINISHED for task in flow.tasks)
     # What agents wrote waits while a person has the thread.
     wordless = flow.silent or flow.single_call
@@ -94,7 +96,8 @@ async def cancel(case: Case, flow: Flow, actor: str) -> None:
     """A change that has already been sent cannot be called back, so its task runs to its end."""
     for task in flow.tasks:
         if task.progress in UNFINISHED and task.progress is not Progress.CALLING:
-            if task.child_id and (child := await cases.lock(case.work, task.child_id)):
+            child = await cases.lock(case.work, task.child_id) if task.child_id else None
+            if child and child.session.with_staff:
                 await escalations.finish(child, Ending.WITHDRAWN, actor)
             move(case, task, Progress.CANCELLED)
             showing.settle_cards(case, flow, task)
@@ -111,7 +114,8 @@ def _is_due(flow: Flow, task: Task) -> bool:
 def _next_for(flow: Flow, task: Task) -> Progress:
     if flow.parts(task):
         return Progress.READY  # a plan is summed up whatever became of its parts
-    if any(need.progress in NOT_DONE for need in flow.needs(task)):
+    before = (part for need in flow.needs(task) for part in (need, *flow.parts(need)))
+    if any(need.progress in NOT_DONE for need in before):
         return Progress.BLOCKED
     return (
         Progress.READY if step_of(task).applies(flow.values(task, task.agent)) else Progress.SKIPPED

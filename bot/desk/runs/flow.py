@@ -25,6 +25,12 @@ def step_of(task: Task) -> Step:
     return Step.model_validate(task.step)
 
 
+def is_accepted(task: Task) -> bool:
+    """It is done, and not as a draft that failed its checks and was left to a reviewer."""
+    flawed = step_of(task).task and task.result.get("passed") is False
+    return task.progress is Progress.DONE and not flawed
+
+
 @dataclass
 class Flow:
     run: Run
@@ -53,6 +59,21 @@ class Flow:
         siblings = self.siblings(task)
         return self.parts(task) or [siblings[name] for name in step_of(task).needs]
 
+    def cited(self, task: Task) -> list[Task]:
+        """The tasks whose results its text, arguments or condition refer to."""
+        names = {name for name, _ in step_of(task).references()}
+        return [other for name, other in self.siblings(task).items() if name in names]
+
+    def inputs(self, task: Task) -> list[Task]:
+        """What a worker is given. A result that failed its checks goes only to its reviewer."""
+        step, siblings, cited = step_of(task), self.siblings(task), self.cited(task)
+        named = {*step.needs, *(step_of(siblings[name]).reviews for name in step.needs)}
+        return [
+            other
+            for name, other in siblings.items()
+            if other in cited or name == step.reviews or (name in named and is_accepted(other))
+        ]
+
     def values(self, task: Task, reader: str | None) -> dict[str, dict[str, Any]]:
         """The results that a task's references stand for. A private one is its agent's alone."""
         return {
@@ -71,8 +92,10 @@ async def load(db: AsyncSession, run: Run) -> Flow:
     return Flow(run, list(await db.scalars(tasks)))
 
 
-async def under_way(case: Case) -> list[Flow]:
+async def under_way(case: Case, *, subscriptions: bool = False) -> list[Flow]:
+    """The requester's unfinished runs, or else the subscriptions'."""
     runs = select(Run).where(Run.session_id == case.session.id, Run.closed_at.is_(None))
+    runs = runs.where(Run.cause.is_not(None) if subscriptions else Run.cause.is_(None))
     return [await load(case.work.db, run) for run in (await case.work.db.scalars(runs)).all()]
 
 

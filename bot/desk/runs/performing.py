@@ -12,7 +12,7 @@ from agents.handoff import Packet
 from agents.model import Claude
 from agents.plans import acceptance
 from agents.plans.planning import Planner
-from agents.plans.steps import Step, fill
+from agents.plans.steps import Checks, Step, fill
 from agents.plans.working import Result, Worker
 from agents.registry import Agent
 from agents.tools.calls import Call, Caller, ToolRefused, ToolUse
@@ -20,7 +20,7 @@ from agents.turn import Escalate, Propose, Reason, Trail
 from bot.desk import accounts, sources
 from bot.desk.desk import Desk
 from bot.desk.people import Audience
-from bot.desk.runs.flow import Flow, step_of
+from bot.desk.runs.flow import Flow, is_accepted, step_of
 from bot.store.queries import Gauges
 from bot.store.tables import Progress, Session, Task
 
@@ -63,6 +63,10 @@ class Staffed:
 @dataclass(frozen=True, slots=True)
 class Waits:
     """For a form to be filled in, or for an event."""
+
+
+# In a plan, these end a task, so that the answer keeps its deadline. A runbook's goes to staff.
+_FAILURES = (Reason.CHECKS, Reason.FAILED, Reason.OVER_BUDGET, Reason.OUT_OF_TIME)
 
 
 Outcome = Finished | Failed | NeedsPerson | NeedsApproval | Propose | Planned | Staffed | Waits
@@ -122,7 +126,9 @@ class Performer:
         artifact = result.artifact or Artifact.of(call.tool, result.text)
         self.trail.artifacts.append(artifact)
         values = {**_fields(artifact.text), "summary": result.text, "artifact": artifact.id}
-        return Finished(values, config.untrusted)
+        return Finished(
+            values, config.untrusted or any(t.tainted for t in self.flow.cited(self.task))
+        )
 
     def unknown(self, call: Call) -> NeedsPerson:
         arguments = json.dumps(call.arguments, ensure_ascii=False)
@@ -144,34 +150,25 @@ class Performer:
 
     async def _work(self) -> Outcome:
         step, trail, siblings = self.step, self.trail, self.flow.siblings(self.task)
-        named = {*step.needs, *(name for name, _ in step.references())}
-        inputs = [siblings[name] for name in sorted(named) if name in siblings]
+        inputs = self.flow.inputs(self.task)
         try:
-            agent = self._worker(inputs)
+            agent = self._worker()
         except staffing.NoSuchAgent:
             return NeedsPerson(self.text, Reason.NO_OWNER)
+        trail.discreet |= agent.config.private or not agent.is_open_to(self._readers)
         if step.skill:
             return Staffed(agent)
-        inputs = [task for task in inputs if not task.private or task.agent == trail.agent.id]
-        # Whatever a document or an outside system planted there must never be able to use a tool.
+        if step.reviews and step.checks == Checks():
+            step = step.model_copy(update={"checks": step_of(siblings[step.reviews]).checks})
+        inputs = [task for task in inputs if not task.private or task.agent == agent.id]
         tainted = self.task.tainted or any(task.tainted for task in inputs)
-        packet = Packet(
-            objective=self.text,
-            checks=tuple(acceptance.described(step.checks)),
-            artifacts=tuple(
-                t.result["artifact"]
-                for t in inputs
-                if step_of(t).ask is None and "artifact" in t.result
-            ),
-            tokens=step.tokens,
-            seconds=step.seconds,
-            traceparent=tracing.traceparent(),
-            scopes=() if tainted else trail.agent.config.tools,
-        )
-        trail.discreet |= trail.agent.config.private or not trail.agent.is_open_to(self._readers)
+        packet = self._packet(step, inputs, tainted)
         reviewed = any(step_of(other).reviews == self.task.name for other in siblings.values())
         desk, caller = self.desk, self._caller(packet.scopes or ())
-        worker = Worker(desk.expertise, self._claude, desk.gateway, caller, self._readers, trail)
+        id = f"task-{self.task.id}-{self.flow.run.opened_at.timestamp():.0f}"
+        worker = Worker(
+            desk.expertise, self._claude, desk.gateway, caller, self._readers, trail, id
+        )
         match result := await worker.work(step, packet, reviewed=reviewed):
             case Result(summary, artifact, cited, untrusted, passed):
                 trail.artifacts.append(artifact)
@@ -180,18 +177,36 @@ class Performer:
                     values | {"sources": [*map(sources.record, cited)]}, tainted or untrusted
                 )
             case Escalate(reason):
-                return NeedsPerson(packet.objective, reason)
+                failed = self.task.plan and reason in _FAILURES
+                return Failed(reason) if failed else NeedsPerson(packet.objective, reason)
             case Propose():
                 return result
 
-    def _worker(self, inputs: Sequence[Task]) -> Agent:
+    def _packet(self, step: Step, inputs: Sequence[Task], tainted: bool) -> Packet:
+        tools, scopes = self.desk.registry.catalogue.tools, self.trail.agent.config.tools
+        if tainted:  # whatever a document or an outside system planted must never reach a tool
+            scopes = ()
+        elif self.flow.silent:  # the result goes to staff
+            scopes = tuple(name for name in scopes if not tools[name].private_data)
+        results = (task.result for task in inputs if not step_of(task).ask)
+        return Packet(
+            objective=self.text,
+            checks=tuple(acceptance.described(step.checks)),
+            artifacts=tuple(result["artifact"] for result in results if "artifact" in result),
+            tokens=step.tokens,
+            seconds=step.seconds,
+            traceparent=tracing.traceparent(),
+            scopes=scopes,
+        )
+
+    def _worker(self) -> Agent:
         registry, unavailable = self.desk.registry, self.gauges.paused | self.gauges.unhealthy
         if self.step.skill:
             return staffing.choose(
                 registry,
                 self.step.skill,
                 tokens=len(self.text) // 4,
-                private_to=next((task.agent for task in inputs if task.private), None),
+                private_to=next((t.agent for t in self.flow.cited(self.task) if t.private), None),
                 readers=self.audience.requester,
                 unavailable=unavailable,
             )
@@ -215,11 +230,12 @@ class Performer:
     async def _merge(self) -> Outcome:
         """The orchestrator reads summaries only, and of a private specialist's task, its status."""
         parts = self.flow.parts(self.task)
-        public = [task for task in parts if task.progress is Progress.DONE and not task.private]
+        public = [task for task in parts if is_accepted(task) and not task.private]
         summaries = [
             f"{self.flow.title(task)} ({task.progress}{', delivered' * step_of(task).deliver}): "
             + (task.result.get("summary", "") if task in public else "")
             for task in parts
+            if task.progress is not Progress.SKIPPED
         ]
         merged = None
         if self._claude and public:

@@ -5,8 +5,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from agents.plans.steps import Step
-from bot.desk import sources
+from bot.desk import markdown, sources
 from bot.desk.case import Case
 from bot.desk.content import (
     Aside,
@@ -17,13 +16,14 @@ from bot.desk.content import (
     Part,
     Persona,
     Place,
+    Prose,
     Quote,
     Strong,
     Text,
     joined,
     line,
 )
-from bot.desk.runs.flow import NOT_DONE, UNFINISHED, Flow, step_of
+from bot.desk.runs.flow import NOT_DONE, PLAN, UNFINISHED, Flow, is_accepted, step_of
 from bot.desk.wording import Words
 from bot.store.tables import Artifact, Kind, Post, Progress, Role, Task
 
@@ -42,7 +42,17 @@ def checklist(case: Case, flow: Flow) -> None:
     if run.checklist_in == case.session.conversation:
         case.say(*parts, kind=Kind.COSMETIC, replaces=run.checklist)
     else:
+        remove_checklist(case, flow)
         run.checklist, run.checklist_in = case.say(*parts).id, case.session.conversation
+
+
+def remove_checklist(case: Case, flow: Flow) -> None:
+    """The next one is posted afresh."""
+    run, session = flow.run, case.session
+    if run.checklist_in:
+        place, lane = Place(session.platform, run.checklist_in), f"{session.id}:{run.checklist_in}"
+        case.work.post(place, None, lane=lane, session_id=session.id, replaces=run.checklist)
+        run.checklist_in = None
 
 
 def ask_for_answers(case: Case, flow: Flow, task: Task) -> None:
@@ -101,16 +111,15 @@ async def outcome(case: Case, flow: Flow) -> None:
     if flow.single_call:
         first = [Line(words("tool_done", title=name))] if whole else []
     else:
-        planned = all(step_of(task).plan for task in flow.tasks if not task.plan)
-        first = (
-            [] if planned else [Line(words("run_finished" if whole else "run_partly", name=name))]
-        )
+        ended = Line(words("run_finished" if whole else "run_partly", name=name))
+        first = [] if flow.run.source == PLAN and shown else [ended]
     failures = [
         Line(words("run_not_done", title=Strong(flow.title(task)), why=_why(words, task)))
         for task in flow.tasks
         if task.progress in NOT_DONE
     ]
-    cited = [source for task in flow.tasks for source in task.result.get("sources", ())]
+    worked = (task for task in flow.tasks if step_of(task).task)
+    cited = [source for task in worked for source in task.result.get("sources", ())]
     named = [Aside(words("sources", sources=sources.named(words, cited)))] if cited else []
     buttons = Buttons(tuple(words.button(name, case.session.id) for name in ("solved", "person")))
     if text and not flow.single_call:
@@ -130,25 +139,22 @@ async def report_to_staff(case: Case, flow: Flow) -> None:
                 "subscription_failed", name=flow.run.name, step=task.name, id=session.id, why=why
             )
             await case.work.tell_admins(line(told), once=f"task:{task.id}")
-        elif step_of(task).deliver and (text := await _delivered(case, task)):
+        elif is_accepted(task) and (text := await _delivered(case, flow, task)):
             agent = desk.agent(task.agent or "")
             place = Place(session.platform, desk.channel_of(agent, session.platform))
             footer = Aside(desk.words("card_footer", id=session.id, where=flow.run.name))
-            case.speak(
-                text, Persona(agent.config.name, agent.config.icon), [], [footer], place=place
-            )
+            persona = Persona(agent.config.name, agent.config.icon)
+            for piece in markdown.split(text):  # as notices: a claim would cancel replies
+                case.say(Prose(piece), footer, persona=persona, place=place)
 
 
 async def _results(case: Case, flow: Flow, *, private: bool) -> str:
     pieces = []
-    replaced = {(t.plan, step_of(t).reviews) for t in flow.tasks if t.progress is Progress.DONE}
     for task in flow.tasks:
         step = step_of(task)
-        if task.progress is not Progress.DONE or task.private != private:
+        if not is_accepted(task) or step.ask or task.private != private:
             continue
-        if (task.plan, task.name) in replaced:
-            continue
-        text = await _delivered(case, task) if _is_delivered(flow, task, step) else ""
+        text = await _delivered(case, flow, task)
         if not text and (private or not task.plan):
             text = task.result.get("summary", "")
         if text and (step.plan or flow.single_call or (task.plan and not private)):
@@ -158,11 +164,11 @@ async def _results(case: Case, flow: Flow, *, private: bool) -> str:
     return "\n\n".join(pieces)
 
 
-def _is_delivered(flow: Flow, task: Task, step: Step) -> bool:
-    return step_of(flow.siblings(task)[step.reviews]).deliver if step.reviews else step.deliver
-
-
-async def _delivered(case: Case, task: Task) -> str:
+async def _delivered(case: Case, flow: Flow, task: Task) -> str:
+    """The whole result, if it is to be posted. A reviewer's is if the one it replaces was."""
+    reviewed = flow.siblings(task)[step_of(task).reviews or task.name]
+    if not step_of(reviewed).deliver:
+        return ""
     key = (case.session.id, task.result.get("artifact", ""))
     artifact = await case.work.db.get(Artifact, key)
     return artifact.text if artifact else ""

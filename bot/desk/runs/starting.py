@@ -5,6 +5,7 @@ import contextlib
 from sqlalchemy import select
 
 from agents import phrases
+from agents.plans.runbooks import id_of
 from agents.plans.steps import Runbook, Step
 from agents.registry import Agent
 from agents.tools.calls import Call, Caller, Spec
@@ -15,7 +16,7 @@ from bot.desk.case import Case
 from bot.desk.content import Content, Form, Question, line
 from bot.desk.desk import Desk, Refused
 from bot.desk.inputs import Action, Command
-from bot.desk.runs import engine, tasks
+from bot.desk.runs import engine, showing, tasks
 from bot.desk.runs import flow as flows
 from bot.desk.runs.flow import BUTTON, PLAN, PROPOSED, step_of
 from bot.store.tables import Event, Progress, Run, Status
@@ -33,8 +34,11 @@ def startable(desk: Desk, identities: frozenset[str]) -> dict[str, Runbook]:
 
 
 def matching(desk: Desk, text: str, identities: frozenset[str]) -> str | None:
-    runbooks = startable(desk, identities).items()
-    return next((id for id, r in runbooks if phrases.compiled(r.phrases).scatter_in(text)), None)
+    for id, runbook in startable(desk, identities).items():
+        unless = phrases.compiled(runbook.unless)
+        if phrases.compiled(runbook.phrases).occur_in(text, unless=unless):
+            return id
+    return None
 
 
 def needs_discretion(desk: Desk, runbook: Runbook) -> bool:
@@ -46,7 +50,7 @@ async def runbook(case: Case, id: str) -> None:
     """Asking again while it is under way shows where it stands, and starts no second one."""
     if under_way := [flow for flow in await flows.under_way(case) if flow.run.source == id]:
         (flow,) = under_way
-        flow.run.checklist_in = None
+        showing.remove_checklist(case, flow)
     else:
         chosen = case.desk.registry.runbooks[id]
         flow = await engine.start(case, id, chosen.name, chosen.steps)
@@ -96,7 +100,7 @@ async def command(desk: Desk, given: Command) -> Content:
     place = await desk.platforms[given.platform].directory.direct(given.person)
     audience = await people.audience(desk, place, given.person)
     runbooks = {} if audience.outsider else startable(desk, audience.requester)
-    id = "-".join(given.text.lower().split())
+    id = id_of(given.text)
     if id not in runbooks:
         names = ", ".join(f"{id} ({runbook.name})" for id, runbook in runbooks.items())
         raise Refused(desk.words("run_usage", names=names) if names else desk.words("run_none"))
@@ -117,7 +121,7 @@ async def on_event(desk: Desk, key: str, _attempts: int) -> None:
         return
     with contextlib.suppress(Refused):
         async with cases.opened(desk, event.session_id) as case:
-            for flow in await flows.under_way(case):
+            for flow in await flows.under_way(case, subscriptions=True):
                 for task in flow.tasks:
                     if task.progress is Progress.WAITING and step_of(task).until:
                         await tasks.check_awaited(case, flow, task)

@@ -15,7 +15,7 @@ from agents.turn import Propose, Reason, Trail
 from bot.desk import accounts, cards, escalations, moves, people
 from bot.desk import case as cases
 from bot.desk.case import Case
-from bot.desk.content import Aside, Line, Link, Place
+from bot.desk.content import Line, Link, Place
 from bot.desk.desk import Desk, Refused
 from bot.desk.runs import engine, showing
 from bot.desk.runs import flow as flows
@@ -32,7 +32,17 @@ from bot.desk.runs.performing import (
     Waits,
 )
 from bot.store import queries
-from bot.store.tables import Ending, Escalation, Event, Message, Progress, Role, Session, Task
+from bot.store.tables import (
+    Artifact,
+    Ending,
+    Escalation,
+    Event,
+    Message,
+    Progress,
+    Role,
+    Session,
+    Task,
+)
 
 CRASHES_BEFORE_A_PERSON = 3
 LONGEST_SHOWN = 6000  # characters of arguments; an approver must see all of them
@@ -94,9 +104,9 @@ async def _read(desk: Desk, session: Session, flow: Flow, task: Task) -> Perform
 
 async def _perform(performer: Performer, crashes: int) -> Outcome | None:
     desk, task = performer.desk, performer.task
+    if crashes >= CRASHES_BEFORE_A_PERSON and task.progress is not Progress.CALLING:
+        return NeedsPerson(performer.flow.title(task), Reason.CRASHED)
     if task.call is None:
-        if crashes >= CRASHES_BEFORE_A_PERSON:
-            return NeedsPerson(performer.flow.title(task), Reason.CRASHED)
         return await performer.perform()
     call = Call(**task.call)
     if task.progress is Progress.CALLING:
@@ -125,6 +135,9 @@ async def _commit(performer: Performer, outcome: Outcome) -> None:
             if moving and direct and not case.session.direct:
                 await moves.go_direct(case, direct)
             _charge(case, flow, task, trail)
+            while trail.artifacts:  # stored now, since the run's outcome may deliver one
+                made = dataclasses.asdict(trail.artifacts.pop())
+                await case.work.db.merge(Artifact(session_id=session.id, **made))
             await _apply(case, flow, task, outcome, direct)
             await engine.advance(case, flow)
         await accounts.account(case.work, session.id, trail, performer.gauges)
@@ -154,7 +167,7 @@ async def _apply(
         case Failed(why, code):
             engine.move(case, task, Progress.FAILED, why=why, code=code)
         case Planned(steps):
-            inherited = any(need.tainted for need in flow.needs(task))
+            inherited = any(need.tainted for need in flow.cited(task))
             await engine.add(case, flow, steps, plan=task.name)
             for part in flow.parts(task):
                 part.tainted = inherited
@@ -191,9 +204,10 @@ async def propose(case: Case, flow: Flow, task: Task, call: Call) -> None:
 
 async def check_awaited(case: Case, flow: Flow, task: Task) -> None:
     """The event may have come before the task began to wait, so look in the audit trail."""
-    since = select(Event.id).where(Event.session_id == task.session_id, Event.id > flow.run.cause)
-    if await case.work.db.scalar(since.where(Event.kind == step_of(task).until).limit(1)):
-        engine.move(case, task, Progress.DONE)
+    since = select(Event).where(Event.session_id == task.session_id, Event.id > flow.run.cause)
+    first = since.where(Event.kind == step_of(task).until).order_by(Event.id).limit(1)
+    if event := await case.work.db.scalar(first):
+        engine.move(case, task, Progress.DONE, **event.codes)
 
 
 async def _ask_approval(
@@ -253,7 +267,7 @@ async def _show_link(case: Case, flow: Flow, task: Task) -> None:
     label = str(task.result.get("id") or case.words.plain("run_link_label"))[:100]
     if not url.startswith(("https://", "http://")) or len(url) > 1000:
         return
-    case.say(Aside(case.words("run_link", link=Link(url, label))))
+    case.say(Line(case.words("run_link", link=Link(url, label))))
     cause = await case.work.db.get(Event, flow.run.cause or 0)
     if cause and (
         escalation := await case.work.db.get(Escalation, cause.codes.get("escalation", 0))

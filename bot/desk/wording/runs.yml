@@ -14,7 +14,7 @@ progress_skipped: "➖"
 progress_failed: "❌"
 progress_blocked: "⛔"
 progress_cancelled: "🚫"
-plan_name: Working on your request
+plan_name: Your request
 plan_title: Plan the work and sum it up
 run_finished: "{name} is finished."
 run_partly: "{name} did not finish."
@@ -35,6 +35,10 @@ why_expired: Nobody answered in time.
 why_blocked: A step before it did not finish.
 why_refused: It is not allowed, or its details are not valid ({code}).
 why_tool: The system reported an error.
+why_checks: The result did not pass its checks.
+why_failed: The agent could not do it.
+why_over_budget: It ran out of budget.
+why_out_of_time: It ran out of time.
 why_unresolved: Staff did not finish it.
 why_no_approver: There is nobody but the requester to approve it.
 why_too_long: Its details are too long to show for approval.

@@ -20,7 +20,7 @@ examples:  # optional; write them as employees would
   - my second monitor isn't detected
 
 # What it may look up and do. They are described in ../tools.yml.
-tools: [device_lookup, request_access]
+tools: [device_lookup, request_access, create_account]
 
 # How to answer. Facts belong in the articles, where they can be cited.
 instructions: >-

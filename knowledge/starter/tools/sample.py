@@ -48,3 +48,11 @@ def request_access(employee: str, system: str, reason: str) -> str:
         return f"Access to {system} was already granted, as {granted[key]}."
     granted[key] = f"ACC-{1001 + len(granted)}"
     return f"Access to {system} is granted, as {granted[key]}. Sign out and in again to use it."
+
+
+def create_account(name: str, start: str) -> str:
+    """Create a new colleague's account, to be switched on at their start date."""
+    if not name.strip():
+        raise ValueError("Give the person's name.")
+    address = f"{'.'.join(name.casefold().split())}@acme.example"
+    return f"The account {address} is ready, and will be switched on for {start}."
