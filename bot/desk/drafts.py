@@ -113,7 +113,8 @@ async def with_attachments(desk: Desk, draft: Draft, turn: Turn) -> Turn:
     readable = [
         file
         for file in draft.files
-        if file.media_type in model.MEDIA_TYPES and 0 < file.size <= model.MAX_ATTACHMENT_BYTES
+        if file.media_type in model.MEDIA_TYPES
+        and (file.size is None or 0 < file.size <= model.MAX_ATTACHMENT_BYTES)
     ]
     attachments = []
     for file in readable[: model.MAX_ATTACHMENTS]:

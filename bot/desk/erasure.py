@@ -33,9 +33,9 @@ async def export_command(desk: Desk, given: Command) -> Content:
 
 
 async def confirm(desk: Desk, action: Action) -> Content:
-    await people.require_admin(desk, action.platform, action.person)
-    count = await erase(desk, action.value, action.person)
-    return line(desk.words("erased", who=Mention(action.value), count=count))
+    who = await _named(desk, Command(action.platform, action.person, action.value))
+    count = await erase(desk, who, action.person)
+    return line(desk.words("erased", who=Mention(who), count=count))
 
 
 async def erase(desk: Desk, person: str, actor: str | None) -> int:

@@ -10,7 +10,7 @@ from bot.desk.content import Place
 class File:
     name: str
     media_type: str
-    size: int
+    size: int | None  # if the platform does not say, its download refuses a large one
     url: str
 
 
@@ -56,8 +56,9 @@ class Action:
 
     @property
     def id(self) -> int:
-        """What it is about. A value may carry more after a colon."""
-        return int(self.value.partition(":")[0])
+        """What it is about, or 0, which no row has. A value may carry more after a colon."""
+        number = self.value.partition(":")[0]
+        return int(number) if number.isdecimal() and len(number) < 19 else 0
 
     @property
     def extra(self) -> str:
