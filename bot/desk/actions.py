@@ -1,13 +1,30 @@
 """Every button, by name."""
 
+import logging
 from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+import psycopg
+import sqlalchemy.exc
 
 from bot.desk import commands, erasure, incidents, requesters, splits, staff
 from bot.desk.commands import layout, queue
-from bot.desk.content import Content, Form
-from bot.desk.desk import Desk
+from bot.desk.content import Content, Form, line
+from bot.desk.desk import Desk, Refused
 from bot.desk.inputs import Action
+from bot.desk.platform import PlatformError
 from bot.desk.runs import buttons, starting
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+# The database is down or has no connection to spare, or a look-up on the platform failed.
+_PASSING = (
+    sqlalchemy.exc.OperationalError,
+    sqlalchemy.exc.TimeoutError,
+    psycopg.OperationalError,
+    PlatformError,
+)
 
 # A handler returns a form to fill in, a reply for the person alone, or nothing; or it refuses.
 Handler = Callable[[Desk, Action], Awaitable[Form | Content | None]]
@@ -54,3 +71,14 @@ FORMS: dict[str, Handler] = {
 
 async def perform(desk: Desk, action: Action) -> Form | Content | None:
     return await (BUTTONS | FORMS)[action.name](desk, action)
+
+
+async def explained(desk: Desk, attempt: Awaitable[T]) -> T | Content:
+    """The result of a click or a command or, since nothing retries one, why there is none."""
+    try:
+        return await attempt
+    except Refused as refusal:
+        return line(refusal.text)
+    except _PASSING as error:
+        log.warning("interaction_failed", extra={"code": type(error).__name__})
+        return line(desk.words("try_again"))

@@ -11,6 +11,7 @@ from bot.desk.wording import Wording
 
 _EMOJI = re.compile(r":[\w+'-]+:")
 _ADDRESS = re.compile(r"https?://\S+")
+_SALUTATION = re.compile(r"\s*(?:(?:hi|hey|hello|thanks|cc)\W+)?", re.I)
 _QUESTION_MARKS = frozenset("?？¿؟")
 
 
@@ -51,6 +52,11 @@ def urgent_topic(desk: Desk, text: str) -> UrgentTopic | None:
 
 def is_greeting(wording: Wording, text: str) -> bool:
     return _only(wording, text, "greeting")
+
+
+def is_salutation(text: str) -> bool:
+    """Whether a mention that follows this text still opens its message."""
+    return bool(_SALUTATION.fullmatch(text))
 
 
 def is_done(wording: Wording, text: str) -> bool:

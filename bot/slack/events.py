@@ -4,6 +4,7 @@ import math
 import re
 from typing import Any
 
+from bot.desk import manners
 from bot.desk.content import Place
 from bot.desk.inputs import File, Incoming, Revision
 from bot.slack import mrkdwn
@@ -13,7 +14,6 @@ Event = dict[str, Any]
 
 _SPOKEN = (None, "file_share", "thread_broadcast")
 _BROADCAST = re.compile(r"<!(?:here|channel|everyone)\b")
-_ADDRESSED = re.compile(r"\s*(?:(?:hi|hey|hello|thanks|cc)\W+)?<@", re.I)
 _SLACKBOT = "USLACKBOT"
 
 
@@ -34,6 +34,7 @@ def translate(event: Event, me: str, *, external: bool) -> Incoming | Revision |
         thread = ""
     typed = event.get("text") or ""
     mentioned = bool(_mention(me).search(typed))
+    opening, tag, _ = typed.partition("<@")
     return Incoming(
         place=Place(PLATFORM, channel, thread, direct, external),
         ref=event["ts"],
@@ -42,7 +43,7 @@ def translate(event: Event, me: str, *, external: bool) -> Incoming | Revision |
         files=_files(event),
         mentions_desk=mentioned,
         broadcast=bool(_BROADCAST.search(typed)),
-        to_colleague=not mentioned and bool(_ADDRESSED.match(typed)),
+        to_colleague=not mentioned and bool(tag) and manners.is_salutation(opening),
         own_thread=event.get("parent_user_id") == event["user"],
     )
 

@@ -1,38 +1,23 @@
 """The Bolt app: events, clicks, forms and commands go to the desk."""
 
 import json
-import logging
 import re
-from collections.abc import Awaitable
-from typing import Any, TypeVar
+from typing import Any
 
-import psycopg
-import sqlalchemy.exc
 from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncRespond
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.desk import actions, commands, home, intake, revisions
 from bot.desk.commands import layout
 from bot.desk.content import Content, Divider, Form, line
-from bot.desk.desk import Desk, Refused
+from bot.desk.desk import Desk
 from bot.desk.inputs import Action, Command, Incoming, Revision
-from bot.desk.platform import PlatformError
 from bot.slack import blocks, events, mrkdwn
 from bot.slack.directory import PLATFORM
 from bot.slack.platform import Slack
 
-log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 Payload = dict[str, Any]
 _ANY = re.compile("")
-# The database is down or has no connection to spare, or a look-up in Slack failed.
-_PASSING = (
-    sqlalchemy.exc.OperationalError,
-    sqlalchemy.exc.TimeoutError,
-    psycopg.OperationalError,
-    PlatformError,
-)
 
 
 def bolt_app(desk: Desk, slack: Slack, signing_secret: str | None) -> AsyncApp:
@@ -120,28 +105,18 @@ class Listeners:
 
     async def command(self, ack: AsyncAck, command: Payload) -> None:
         given = Command(PLATFORM, command["user_id"], mrkdwn.bare(command.get("text", "")))
-        shown = await self._explained(commands.run(self._desk, given))
+        shown = await actions.explained(self._desk, commands.run(self._desk, given))
         await ack(response_type="ephemeral", **self._message(shown))
 
     @property
     def _try_again(self) -> Content:
         return line(self._desk.words("try_again"))
 
-    async def _explained(self, attempt: Awaitable[T]) -> T | Content:
-        """Its result or, since Slack retries no click or command, why there is none."""
-        try:
-            return await attempt
-        except Refused as refusal:
-            return line(refusal.text)
-        except _PASSING as error:
-            log.warning("interaction_failed", extra={"code": type(error).__name__})
-            return self._try_again
-
     async def _perform(self, action: Action) -> Form | Content | None:
-        return await self._explained(actions.perform(self._desk, action))
+        return await actions.explained(self._desk, actions.perform(self._desk, action))
 
     async def _publish_home(self, person: str, notice: Content | None = None) -> None:
-        page = await self._explained(home.page(self._desk, PLATFORM, person))
+        page = await actions.explained(self._desk, home.page(self._desk, PLATFORM, person))
         above = (*notice.parts, Divider()) if notice and notice != page else ()
         view = self._render.home((*above, *page.parts))
         await self._slack.reader.views_publish(user_id=person, view=view)
