@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Literal
+from uuid import UUID
 
 import platformdirs
 from pydantic import Field, SecretStr
@@ -24,6 +25,14 @@ class Settings(BaseSettings):
     slack_app_token: SecretStr | None = None
     slack_signing_secret: SecretStr | None = None
     slack_api_url: str = "https://slack.com/api/"
+    teams_client_id: UUID | None = None
+    teams_client_secret: SecretStr | None = None
+    teams_tenant_id: UUID | None = None
+    teams_cloud: Literal["public", "gcc", "gcchigh", "dod"] = "public"
+    teams_service_url: str | None = None  # these four replace the cloud's own addresses
+    teams_login_url: str | None = None
+    teams_keys_url: str | None = None
+    teams_graph_url: str | None = None
     anthropic_api_key: SecretStr | None = None
     anthropic_base_url: str | None = None
     desk_provider: Literal["anthropic", "bedrock", "vertex"] = "anthropic"
@@ -36,8 +45,16 @@ class Settings(BaseSettings):
     otel_exporter_otlp_endpoint: str | None = None
     otel_exporter_otlp_traces_endpoint: str | None = None
 
+    @property
+    def uses_teams(self) -> bool:
+        return bool(self.teams_client_id or self.teams_client_secret or self.teams_tenant_id)
+
     def required(self, name: str) -> str:
         value: SecretStr | str | None = getattr(self, name)
         if value is None:
             raise Misconfigured(f"{name.upper()} is not set. To try the desk, run `desk demo`.")
         return value.get_secret_value() if isinstance(value, SecretStr) else value
+        value: SecretStr | UUID | None = getattr(self, name)
+        if value is None:
+            raise Misconfigured(f"{name.upper()} is not set. To try the desk, run `desk demo`.")
+        return value.get_secret_value() if isinstance(value, SecretStr) else str(value)

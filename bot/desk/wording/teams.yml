@@ -1,0 +1,9 @@
+# What only Microsoft Teams needs.
+teams_note: "From {channel}, for you alone:"
+teams_thread: To answer this, choose Reply on it. A plain message goes to your newest request.
+teams_sent_privately: I've replied in our chat.
+teams_shortened: This was too long for Teams, so it has been shortened.
+teams_someone: someone
+teams_private_channel: a private channel
+teams_chat: a one-to-one chat
+teams_bad_answer: "“{question}” needs a valid answer. Nothing was sent."
