@@ -73,8 +73,8 @@ class Activity(CustomBaseModel):
     @property
     def person(self) -> str | None:
         """Who did it, unless a bot or a connector did."""
-        by_person = self.from_.id.startswith("29:")
-        return (self.from_.aad_object_id or "").lower() or None if by_person else None
+        id = self.from_.aad_object_id
+        return id.lower() if id and ids.is_member(self.from_.id) else None
 
     @property
     def place(self) -> Place | None:
@@ -110,7 +110,7 @@ class Activity(CustomBaseModel):
 
 def command(activity: Activity) -> str | None:
     """What follows `/desk`. No bare word is a command, since any might answer a question."""
-    typed = activity.typed(lambda who, name: who.aad_object_id or f"@{name}")
+    typed = activity.typed(lambda who, _: who.id)
     found = _COMMAND.match(typed)
     return typed[found.end() :].replace("\0", "") if found else None
 

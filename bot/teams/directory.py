@@ -64,6 +64,12 @@ class TeamsDirectory:
     async def direct(self, person: str) -> Place:
         return Place(ids.PLATFORM, await self._direct(person), direct=True)
 
+    async def object_id(self, conversation: str, member: str) -> str:
+        conversations = (await self._api.connector()).conversations
+        with api.sorted_errors():
+            found = await conversations.get_member_by_id(conversation.partition(";")[0], member)
+        return found.aad_object_id or member
+
     async def _fetch_user(self, id_or_address: str) -> Person | None:
         """None for a group, and for someone from another organisation."""
         try:

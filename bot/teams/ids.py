@@ -17,6 +17,11 @@ def is_object(id: str) -> bool:
     return bool(_OBJECT.fullmatch(id))
 
 
+def is_member(id: str) -> bool:
+    """A person, by the id that only the connector and this app know."""
+    return id.startswith("29:")
+
+
 def is_channel(id: str) -> bool:
     return bool(_CHANNEL.fullmatch(id))
 

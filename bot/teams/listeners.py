@@ -39,7 +39,7 @@ class Listeners:
             return await self._invoke(activity, place, person)
         if activity.type == "message" and (text := activities.command(activity)) is not None:
             if await self._is_new(activity):
-                shown = await actions.explained(self.desk, self._command(person, text))
+                shown = await actions.explained(self.desk, self._command(activity, person, text))
                 await self.teams.whisper(person, shown)
             return None
         match given := activities.translate(activity, place, person):
@@ -66,13 +66,17 @@ class Listeners:
                 return await click.in_dialog()
         return None
 
-    async def _command(self, person: str, text: str) -> Content:
+    async def _command(self, activity: Activity, person: str, text: str) -> Content:
         if text.lower() in ("", "home"):
             return await home.page(self.desk, ids.PLATFORM, person)
-        if (found := _ADDRESS.search(text)) and (
-            named := await self.teams.directory.user(found[1])
-        ):
-            text = re.sub(f"@?{re.escape(found[1])}", named.id, text)
+        directory = self.teams.directory
+        for who in activity.mentioned:
+            if ids.is_member(who.id):
+                # Teams can send each word of a name as a mention of its own.
+                named = await directory.object_id(activity.conversation.id, who.id)
+                text = re.sub(rf"(?:{re.escape(who.id)} ?)+", f"{named} ", text)
+        if (found := _ADDRESS.search(text)) and (user := await directory.user(found[1])):
+            text = re.sub(f"@?{re.escape(found[1])}", user.id, text)
         text = " ".join(w.lower() if ids.is_object(w) else w for w in text.split(" "))
         return await commands.run(self.desk, Command(ids.PLATFORM, person, text))
 
