@@ -12,8 +12,29 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.load_profile("quick")
 
 for name in list(os.environ):
-    if name.startswith(("ANTHROPIC_", "SLACK_", "DESK_", "DATABASE_URL")):
+    if name.startswith(("ANTHROPIC_", "SLACK_", "TEAMS_", "DESK_", "DATABASE_URL")):
         del os.environ[name]
+os.environ["no_proxy"] = f"127.0.0.1,{os.environ.get('no_proxy', os.environ.get('NO_PROXY', ''))}"
+
+
+def pytest_configure(config):
+    for marker in (
+        "both_platforms: the office fixtures run once on Slack and once on Teams",
+        "slack_only(reason): exempts a test from its module's both_platforms",
+        "teams: the office fixtures run on Teams",
+    ):
+        config.addinivalue_line("markers", marker)
+
+
+def pytest_generate_tests(metafunc):
+    marked = metafunc.definition.get_closest_marker
+    if "platform" in metafunc.fixturenames and marked("both_platforms") and not marked("slack_only"):
+        metafunc.parametrize("platform", ["slack", "teams"])
+
+
+@pytest.fixture
+def platform(request):
+    return "teams" if request.node.get_closest_marker("teams") else "slack"
 
 
 @pytest.fixture(scope="session")
@@ -36,11 +57,11 @@ async def database_url(postgres):
 
 
 @pytest.fixture
-async def open_office(database_url, tmp_path):
+async def open_office(database_url, tmp_path, platform):
     """Opens an office on a copy of a desk. See `harness.opened` for the options."""
     async with contextlib.AsyncExitStack() as stack:
         yield lambda **options: stack.enter_async_context(
-            harness.opened(database_url, tmp_path / "desk", **options)
+            harness.opened(database_url, tmp_path / "desk", **{"platforms": [platform]} | options)
         )
 
 

@@ -1,4 +1,4 @@
-"""An office: the real app on real Postgres, between the local Slack and a loopback Claude.
+"""An office: the real app on real Postgres, between a local Slack or Teams and a loopback Claude.
 
 No worker runs by itself. Each step runs the jobs that it caused, so tests never wait or sleep.
 """
@@ -11,6 +11,7 @@ import shutil
 from pathlib import Path
 
 import yaml
+from pydantic import SecretStr
 from sqlalchemy import select, text
 
 from bot import app, demo, server
@@ -20,6 +21,8 @@ from bot.settings import Settings
 from bot.slack import connection
 from bot.store.tables import Session, Table
 from tests.loopback.claude import LoopbackClaude
+from tests.loopback.teams import LoopbackTeams
+from tests.loopback.teams_cards import HANDLE, teams_id
 
 BROKERAGE = Path(__file__).parents[1] / "examples" / "brokerage"
 
@@ -74,8 +77,11 @@ class Clock:
 
 
 class Office:
-    def __init__(self, slack, claude, settings, folder):
+    """Its steps happen in `chat`, which is `slack` or `teams`. With both, either can be chosen."""
+
+    def __init__(self, slack, claude, settings, folder, teams=None):
         self.slack, self.claude, self.settings, self.folder = slack, claude, settings, folder
+        self.teams, self.chat = teams, slack or teams
         self.clock = Clock()
         self._process = contextlib.AsyncExitStack()
 
@@ -83,13 +89,21 @@ class Office:
     def desk(self):
         return self.app.desk
 
+    def id(self, who):
+        """The id under which the desk stores a person or a channel."""
+        return teams_id(who) if self.chat is self.teams else who
+
     async def start(self):
         enter = self._process.enter_async_context
         self.app = await enter(app.opened(self.settings, self.folder, self.clock))
         self.url = await enter(server.serving(self.app, self.settings, work=False))
-        if not self.settings.slack_app_token:
-            self.slack.deliver_to(f"{self.url}/slack/events")
-        await self.slack.connected()
+        if self.teams:
+            self.teams.settle = self.settle
+            await self.teams.install(f"{self.url}/teams/messages")
+        if self.slack:
+            if not self.settings.slack_app_token:
+                self.slack.deliver_to(f"{self.url}/slack/events")
+            await self.slack.connected()
 
     async def stop(self):
         await self._process.aclose()
@@ -117,25 +131,25 @@ class Office:
         await self.settle()
 
     async def ask(self, text, user=EMMA, channel=HELP, **more):
-        message = await self.slack.say(user, channel, text, **more)
+        message = await self.chat.say(user, channel, text, **more)
         await self.settle()
         return message
 
     async def dm(self, text, user=EMMA, **more):
-        return await self.ask(text, user, self.slack.dm(user), **more)
+        return await self.ask(text, user, self.chat.dm(user), **more)
 
     async def reply(self, thread, text, user=EMMA, **more):
         return await self.ask(text, user, thread.channel, thread=thread, **more)
 
     async def click(self, user, message, button, answers=None):
         """Press a button and, with `answers`, submit the form that it opens."""
-        await self.slack.click(user, message, button)
+        await self.chat.click(user, message, button)
         if answers is not None:
-            await self.slack.submit(user, answers)
+            await self.chat.submit(user, answers)
         await self.settle()
 
     async def command(self, user, text):
-        reply = await self.slack.command(user, text)
+        reply = await self.chat.command(user, text)
         await self.settle()
         return reply
 
@@ -162,21 +176,21 @@ class Office:
 
     def answers(self, thread):
         """What the desk has posted in a thread."""
-        return [message for message in self.slack.thread(thread) if message.from_app]
+        return [message for message in self.chat.thread(thread) if message.from_app]
 
     def last(self, thread):
         return self.answers(thread)[-1]
 
     def direct(self, user=EMMA):
         """What the desk has posted at the top level of someone's direct messages."""
-        return [message for message in self.slack.messages(self.slack.dm(user)) if message.from_app]
+        return [message for message in self.chat.messages(self.chat.dm(user)) if message.from_app]
 
     def cards(self, channel=SUPPORT):
-        return [message for message in self.slack.messages(channel) if message.from_app]
+        return [message for message in self.chat.messages(channel) if message.from_app]
 
     def whispered(self, user):
         """The latest note that only this person saw."""
-        return self.slack.ephemerals(user)[-1]
+        return self.chat.ephemerals(user)[-1]
 
     async def sql(self, statement, **parameters):
         async with self.desk.connect.begin() as db:
@@ -198,6 +212,8 @@ class Office:
 
     async def edit_desk(self, files):
         write(self.folder, files)
+        if self.teams:
+            add_teams_ids(self.folder / name for name in files)
         await self.app.reloader.reload()
         await self.settle()
 
@@ -213,25 +229,40 @@ def write(folder, files):
         path.write_text(change)
 
 
+def add_teams_ids(paths):
+    """Wherever the desk folder names someone in Slack, it then names them in Teams too."""
+    for path in paths:
+        if path.suffix in (".yml", ".md") and HANDLE.search(text := path.read_text()):
+            path.write_text(HANDLE.sub(lambda id: f"{id[0]}, {teams_id(id[0])}", text))
+
+
 @contextlib.asynccontextmanager
-async def opened(url, folder, *, desk=STARTER, files=(), model=True, http=False, team=None):
+async def opened(
+    url, folder, *, desk=STARTER, files=(), model=True, http=False, team=None, platforms=("slack",)
+):
     shutil.copytree(desk, folder)
     write(folder, {"desk.yml": {"embedding_model": None}})
     write(folder, dict(files))
-    async with (
-        Sandbox(team or workspace(), connection.manifest()) as slack,
-        LoopbackClaude() as claude,
-    ):
+    async with contextlib.AsyncExitStack() as stack:
+        enter, team = stack.enter_async_context, team or workspace()
+        claude, slack, teams = await enter(LoopbackClaude()), None, None
+        if "teams" in platforms:
+            teams = await enter(LoopbackTeams(team))
+            add_teams_ids(folder.rglob("*"))
         settings = Settings(
             database_url=url,
+            desk_port=0,
             anthropic_api_key=claude.api_key if model else None,
             anthropic_base_url=claude.url,
-            slack_signing_secret=slack.signing_secret,
+            **teams.settings if teams else {},
         )
-        settings = demo.connected(settings, slack)
-        if http:
-            settings.slack_app_token = None
-        office = Office(slack, claude, settings, folder)
+        if "slack" in platforms:
+            slack = await enter(Sandbox(team, connection.manifest()))
+            settings = demo.connected(settings, slack)
+            settings.slack_signing_secret = SecretStr(slack.signing_secret)
+            if http:
+                settings.slack_app_token = None
+        office = Office(slack, claude, settings, folder, teams)
         try:
             await office.start()
             yield office

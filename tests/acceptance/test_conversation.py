@@ -1,7 +1,12 @@
 """One requester's whole visit to the brokerage desk, across a restart."""
 
+import emoji
+import pytest
+
 from bot.store.tables import Ending, Handoff, Status
 from tests.harness import BROKERAGE, EMMA, SAM, says, signals
+
+pytestmark = pytest.mark.both_platforms
 
 
 def calls_to(office, name):
@@ -26,7 +31,8 @@ async def test_a_thread_passes_from_the_orchestrator_through_specialists_to_a_pe
     answer_or_delegate("balances", "It is under Accounts.")
     await office.reply(thread, "What is my cash balance?")
     assert office.last(thread).username == "Bea from Balances"
-    assert office.last(thread).icon == office.desk.agent("balances").config.icon
+    icon = office.desk.agent("balances").config.icon
+    assert office.last(thread).icon in (icon, emoji.emojize(icon, language="alias"))
 
     claude.respond = None
     before, before_front = len(claude.requests), len(calls_to(office, front))

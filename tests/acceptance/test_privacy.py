@@ -2,6 +2,7 @@
 
 import json
 import logging
+import math
 
 import pytest
 
@@ -24,6 +25,8 @@ from tests.harness import (
     signals,
 )
 
+pytestmark = pytest.mark.both_platforms
+
 PRIVATE, RESTRICTED = "zebrafinch", "quokkabudget"
 SECRET = "ghp" + "_" + "R7k2" * 9
 VPN = "My VPN keeps dropping"
@@ -42,8 +45,8 @@ def log(caplog):
 
 
 def posted(office, *, outside=()):
-    """Everything that the desk ever sent to Slack, except to some conversations."""
-    calls = [call for call in office.slack.calls if call.args.get("channel") not in outside]
+    """Everything that the desk ever sent to the platform, except to some conversations."""
+    calls = [call for call in office.chat.calls if call.args.get("channel") not in outside]
     return json.dumps([call.args for call in calls])
 
 
@@ -57,12 +60,12 @@ async def seen_by(office, person):
     ids = [session.id for session in await office.rows()]
     commands = ["sessions", "queue", "stats", "agents", "mine", *(f"show {id}" for id in ids)]
     replies = [(await office.command(person, f"/desk {text}")).shown for text in commands]
-    await office.slack.open_home(person)
-    return "\n".join([*replies, office.slack.home(person).shown])
+    await office.chat.open_home(person)
+    return "\n".join([*replies, office.chat.home(person).shown])
 
 
 async def test_a_private_conversation_reaches_only_its_specialist_and_staff(office, log):
-    dm = office.slack.dm(EMMA)
+    dm = office.chat.dm(EMMA)
     facts = [{"name": "condition", "value": PRIVATE}]
     office.claude.script(says(f"For {PRIVATE}, tell HR.", intent=PRIVATE, entities=facts))
     thread = await office.ask(LEAVE)
@@ -89,11 +92,12 @@ async def test_a_private_conversation_reaches_only_its_specialist_and_staff(offi
     await office.click(SAM, office.cards()[0], "Suggest a reply")
     await office.wait(days=1)
 
+    # Hana's own commands were answered in App Home (None) or in her chat.
+    outside = (dm, HR_SUPPORT, None, office.chat.dm(HANA))
+    assert "HR" not in posted(office, outside=outside)
     for person in (ADMIN, SAM, CHRIS):
         assert PRIVATE not in await seen_by(office, person)
-    outside = (dm, HR_SUPPORT, None)  # None: App Home and modals, which `seen_by` covered
     assert PRIVATE not in posted(office, outside=outside)
-    assert "HR" not in posted(office, outside=outside)
     assert PRIVATE not in given(office, except_to="Harper")
     assert PRIVATE not in log()
     for table in ("events", "procrastinate_jobs", "posts", "model_calls"):
@@ -129,10 +133,10 @@ async def test_a_card_from_a_direct_message_is_empty_until_the_team_is_picked(qu
     await quoting.dm(f"Something about {PRIVATE} happened")
     await quoting.dm("talk to a human")
     await quoting.dm(f"it really is about {PRIVATE}")
-    assert PRIVATE not in posted(quoting, outside=[quoting.slack.dm(EMMA)])
+    assert PRIVATE not in posted(quoting, outside=[quoting.chat.dm(EMMA)])
     await quoting.click(EMMA, quoting.direct()[-1], "HR")
     assert PRIVATE in quoting.cards(HR_SUPPORT)[0].shown
-    assert PRIVATE not in posted(quoting, outside=[quoting.slack.dm(EMMA), HR_SUPPORT])
+    assert PRIVATE not in posted(quoting, outside=[quoting.chat.dm(EMMA), HR_SUPPORT])
 
 
 async def test_a_private_remark_while_other_staff_have_the_thread_is_withheld(quoting):
@@ -141,12 +145,12 @@ async def test_a_private_remark_while_other_staff_have_the_thread_is_withheld(qu
     await quoting.dm(LEAVE)
     await quoting.click(EMMA, quoting.direct()[-1], "Ask privately instead")
     assert quoting.direct()[-1].username == "Harper from HR"
-    assert PRIVATE not in posted(quoting, outside=[quoting.slack.dm(EMMA)])
+    assert PRIVATE not in posted(quoting, outside=[quoting.chat.dm(EMMA)])
 
 
 async def test_a_colleagues_private_question_goes_to_the_colleague(quoting):
     thread = await quoting.ask(VPN)
-    await quoting.reply(thread, f"<@{quoting.slack.bot_user_id}> {LEAVE}", CHRIS)
+    await quoting.reply(thread, f"<@{quoting.chat.bot_user_id}> {LEAVE}", CHRIS)
     assert (quoting.direct(EMMA), quoting.direct(CHRIS)[-1].username) == ([], "Harper from HR")
 
 
@@ -165,13 +169,16 @@ async def test_the_audience_of_the_reply_decides_what_is_retrieved(open_office, 
     await office.dm(RESERVE, CHRIS)
     assert RESTRICTED in office.direct(CHRIS)[-1].shown
     await office.dm("talk to a human", CHRIS)
-    assert RESTRICTED not in posted(office, outside=[office.slack.dm(CHRIS)])
+    assert RESTRICTED not in posted(office, outside=[office.chat.dm(CHRIS)])
     assert RESTRICTED not in await seen_by(office, ADMIN)
 
 
 async def test_a_failed_group_look_up_denies(open_office):
     office = await open_office(model=False, files=BUDGETS)
-    office.slack.remove_scope("usergroups:read")
+    if office.slack:
+        office.slack.remove_scope("usergroups:read")
+    else:
+        office.teams.faults.fail("group", 403, times=math.inf)
     await office.dm(RESERVE, CHRIS)
     assert RESTRICTED not in posted(office)
 
@@ -193,14 +200,14 @@ async def test_guests_and_shared_channels_get_no_articles_unless_allowed(open_of
     keys = {"allow_guests": allowed, "allow_external_channels": allowed}
     office = await open_office(model=False, team=team, files={"desk.yml": keys})
     await office.dm(VPN, GUEST)
-    shared = await office.ask(f"<@{office.slack.bot_user_id}> {VPN}", channel="C02SHARED")
+    shared = await office.ask(f"<@{office.chat.bot_user_id}> {VPN}", channel="C02SHARED")
     for answer in (office.direct(GUEST)[-1], office.last(shared)):
         assert ("Quoted from" in answer.shown) == allowed
         assert "Talk to a person" in answer.buttons
 
 
 async def test_an_answer_that_a_guest_would_overhear_goes_to_a_direct_message(quoting):
-    quoting.slack.team.channels[HELP].members.add(GUEST)
+    quoting.chat.team.channels[HELP].members.add(GUEST)
     thread = await quoting.ask(VPN)
     assert quoting.last(thread).shown == "I've replied in a direct message."
     assert "Quoted from" in quoting.direct()[-1].shown
@@ -221,10 +228,10 @@ async def test_an_edit_or_deletion_reaches_every_copy(office, deleted):
     await office.dm("talk to a human")
     second = await office.dm(f"Still at {PRIVATE}")
     (card,) = office.cards()
-    (copy,) = office.slack.thread(card)
+    (copy,) = office.chat.thread(card)
     for message in (first, second):
-        await (office.slack.delete(message) if deleted else office.slack.edit(message, "At home"))
-        await office.slack.redeliver(message)
+        await (office.chat.delete(message) if deleted else office.chat.edit(message, "At home"))
+        await office.chat.redeliver(message)
     await office.settle()
     assert PRIVATE not in await office.stored() + card.shown
     assert copy.deleted if deleted else "At home" in copy.shown
@@ -238,7 +245,7 @@ async def test_retention_forgets_old_sessions_but_not_one_that_waits_on_staff(qu
     assert PRIVATE in await quoting.stored()
     await quoting.wait(days=2)
     assert PRIVATE not in await quoting.stored()
-    assert [session.requester for session in await quoting.rows()] == [CHRIS]
+    assert [session.requester for session in await quoting.rows()] == [quoting.id(CHRIS)]
 
 
 async def test_export_and_erasure_cover_every_table(quoting):
@@ -247,23 +254,23 @@ async def test_export_and_erasure_cover_every_table(quoting):
     await office.reply(own, "talk to a human", SAM)
     others = await office.ask(VPN)
     await office.reply(others, f"Have you tried {PRIVATE}?", SAM)
-    await office.slack.say(SAM, HELP, f"Is {PRIVATE} still queued?")
+    await office.chat.say(SAM, HELP, f"Is {PRIVATE} still queued?")
     async with office.desk.reading() as db:
-        exported = await personal.export(db, SAM)
+        exported = await personal.export(db, office.id(SAM))
     assert sum(PRIVATE in row["text"] for row in exported["messages"]) == 3
     assert {"sessions", "escalations", "events", "handoffs"} <= {t for t in exported if exported[t]}
 
     assert (
         "Only the desk's admins"
-        in (await office.slack.command(EMMA, f"/desk erase <@{SAM}>")).shown
+        in (await office.chat.command(EMMA, f"/desk erase <@{SAM}>")).shown
     )
-    question = await office.slack.command(ADMIN, f"/desk erase <@{SAM}>")
+    question = await office.chat.command(ADMIN, f"/desk erase <@{SAM}>")
     await office.click(ADMIN, question, "Erase for good")
-    await office.slack.redeliver(own)
+    await office.chat.redeliver(own)
     await office.settle()
 
     stored = await office.stored()
-    assert (PRIVATE in stored, SAM in stored) == (False, False)
+    assert (PRIVATE in stored, office.id(SAM) in stored) == (False, False)
     (card,) = office.cards()
     assert "Claim" in card.buttons
     assert [escalation.claimer for escalation in await office.rows(Escalation)] == [None]

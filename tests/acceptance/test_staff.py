@@ -3,10 +3,14 @@
 import asyncio
 import datetime
 
+import pytest
+
 from bot.sandbox import Person
 from bot.store.tables import Ending, Escalation, Event, Status
 from tests import harness
 from tests.harness import ADMIN, CHRIS, EMMA, HR_SUPPORT, SAM, SUPPORT
+
+pytestmark = pytest.mark.both_platforms
 
 VPN = "My VPN keeps dropping"
 
@@ -18,7 +22,7 @@ async def escalate(office, user=EMMA):
 
 
 def under(office, card):
-    return [message.shown for message in office.slack.thread(card)]
+    return [message.shown for message in office.chat.thread(card)]
 
 
 async def test_twenty_simultaneous_claims_have_one_winner(open_office):
@@ -29,14 +33,14 @@ async def test_twenty_simultaneous_claims_have_one_winner(open_office):
     office = await open_office(model=False, team=team)
     thread, card = await escalate(office)
 
-    await asyncio.gather(*(office.slack.click(person, card, "claim") for person in staff))
+    await asyncio.gather(*(office.chat.click(person, card, "claim") for person in staff))
     await office.settle()
 
     (escalation,) = await office.rows(Escalation)
-    winner = f"<@{escalation.claimer}>"
+    losers = [person for person in staff if office.id(person) != escalation.claimer]
+    (winner,) = [f"<@{person}>" for person in staff if person not in losers]
     assert f"Claimed by {winner}" in card.shown
     assert sum("picked this up" in answer.shown for answer in office.answers(thread)) == 1
-    losers = [person for person in staff if person != escalation.claimer]
     assert all(winner in office.whispered(person).shown for person in losers)
 
 
@@ -48,7 +52,7 @@ async def test_a_working_day(quoting):
 
     await office.wait(minutes=1)
     assert ["Nobody has claimed" in text for text in under(office, card)] == [True]
-    assert SAM in office.slack.thread(card)[0].notified
+    assert SAM in office.chat.thread(card)[0].notified
 
     await office.wait(hours=2)
     assert f"<@{ADMIN}>" in under(office, card)[-1]

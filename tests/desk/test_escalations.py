@@ -3,6 +3,8 @@ import pytest
 from bot.store.tables import Escalation, Status
 from tests.harness import CHRIS, EMMA, HANA, HELP, HR_SUPPORT, SAM, SECURITY, SUPPORT, says
 
+pytestmark = pytest.mark.both_platforms
+
 VPN = "My VPN keeps dropping"
 
 
@@ -20,7 +22,7 @@ async def test_no_model_answers_while_a_person_is_due_and_the_card_keeps_up(offi
     assert "error 809" in card.shown
     await office.click(SAM, card, "claim")
     await office.reply(thread, "Now it is 810")
-    assert SAM in office.slack.thread(card)[-1].notified
+    assert SAM in office.chat.thread(card)[-1].notified
 
 
 async def test_asking_twice_makes_one_card(office):
@@ -33,7 +35,7 @@ async def test_asking_twice_makes_one_card(office):
 
 async def test_the_second_claim_is_told_who_won(office):
     _, card = await escalated(office)
-    await office.slack.click(SAM, card, "claim")
+    await office.chat.click(SAM, card, "claim")
     await office.click(SECURITY, card, "claim")
     assert f"<@{SAM}> has already claimed" in office.whispered(SECURITY).shown
 
@@ -47,7 +49,7 @@ async def test_only_staff_can_claim(open_office):
 
 
 async def test_members_of_a_channel_that_anyone_can_join_are_not_staff(office):
-    office.slack.team.channels[SUPPORT].private = False
+    office.chat.team.channels[SUPPORT].private = False
     _, card = await escalated(office)
     await office.click(SAM, card, "claim")
     assert (await office.session()).status is Status.WAITING
@@ -62,16 +64,16 @@ async def test_staff_are_requesters_in_their_own_threads(office):
 
 
 async def test_a_staff_reply_claims_the_thread_and_drops_the_draft(office):
-    thread = await office.slack.say(EMMA, HELP, VPN)
+    thread = await office.chat.say(EMMA, HELP, VPN)
     async with office.drafting(says("Too late.")):
-        await office.slack.say(SAM, HELP, "I'm on it", thread=thread)
+        await office.chat.say(SAM, HELP, "I'm on it", thread=thread)
     assert not any("Too late." in answer.shown for answer in office.answers(thread))
     assert f"Claimed by <@{SAM}>" in office.cards()[0].shown
     assert VPN in office.cards()[0].shown
 
 
 async def test_a_claim_cancels_a_reply_that_is_still_unsent(office):
-    office.slack.faults.fail("chat.postMessage", 429)
+    office.chat.faults.fail("chat.postMessage" if office.slack else "post", 429)
     office.claude.script(says("Too late."))
     thread = await office.ask(VPN)
     await office.reply(thread, "I'm on it", SAM)
@@ -95,7 +97,7 @@ async def test_staff_follow_and_answer_a_direct_message_from_the_card(office):
     (card,) = office.cards()
     await office.click(SAM, card, "claim")
     await office.dm("It shows error 809")
-    assert "error 809" in office.slack.thread(card)[-1].shown
+    assert "error 809" in office.chat.thread(card)[-1].shown
     await office.click(SAM, card, "Reply", {"text": "Please reinstall it."})
     assert (office.direct()[-1].username, office.direct()[-1].shown) == (
         "Sam Staff",
@@ -111,7 +113,7 @@ async def test_release_and_reassign(office):
     await office.click(SAM, card, "Release")
     assert "Claim" in card.buttons
     await office.click(SAM, card, "Reassign", {"who": CHRIS})
-    assert "is not on the staff" in office.slack.modal(SAM).shown
+    assert "is not on the staff" in office.chat.modal(SAM).shown
     await office.click(SECURITY, card, "Reassign", {"who": SAM})
     assert f"<@{SAM}> from IT" in office.last(thread).shown
 
@@ -132,7 +134,7 @@ async def test_moving_makes_a_card_for_the_other_team(office):
     await office.click(SAM, card, "Move to another team", {"team": "finance", "note": "Billing."})
     moved = office.cards()[-1]
     assert ("Finance" in moved.shown, VPN in moved.shown, card.buttons) == (True, True, [])
-    assert "Billing." in office.slack.thread(moved)[0].shown
+    assert "Billing." in office.chat.thread(moved)[0].shown
     assert "Finance" in office.last(thread).shown
 
 
@@ -159,12 +161,12 @@ async def test_a_suggested_reply_is_cited_and_only_the_claimer_sees_it(open_offi
     office = await open_office(model=model)
     thread, card = await escalated(office)
     await office.click(SAM, card, "claim")
-    before = len(office.slack.everything())
+    before = len(office.chat.everything())
     office.claude.script(says("A drafted step."))
     await office.click(SAM, card, "Suggest a reply")
     draft = office.whispered(SAM)
     assert ("Sources:" in draft.shown, "A drafted step." in draft.shown) == (True, model)
-    assert len(office.slack.everything()) == before
+    assert len(office.chat.everything()) == before
     await office.click(SAM, draft, "Edit and send", {})
     assert office.last(thread).username == "Sam Staff"
 

@@ -5,6 +5,8 @@ from bot.store.tables import Message
 from tests import harness
 from tests.harness import CHRIS, EMMA, GENERAL, HELP, SAM, says
 
+pytestmark = pytest.mark.both_platforms
+
 VPN = "How do I connect to the VPN?"
 
 
@@ -18,7 +20,7 @@ async def test_announcements_and_chatter_get_silence_and_are_not_stored(office):
         f"<@{CHRIS}> nice work on the printers",
     ):
         assert office.answers(await office.ask(text)) == [], text
-    assert office.slack.ephemerals(EMMA) == []
+    assert office.chat.ephemerals(EMMA) == []
     assert await office.rows(Message) == []
 
 
@@ -43,7 +45,7 @@ async def test_a_problem_stated_without_a_question_is_a_request(quoting):
 
 async def test_outside_help_channels_only_a_mention_is_answered(quoting):
     assert quoting.answers(await quoting.ask(VPN, channel=GENERAL)) == []
-    thread = await quoting.ask(f"<@{quoting.slack.bot_user_id}> {VPN}", channel=GENERAL)
+    thread = await quoting.ask(f"<@{quoting.chat.bot_user_id}> {VPN}", channel=GENERAL)
     await quoting.reply(thread, "and on a Mac?")
     assert len(quoting.answers(thread)) == 2
 
@@ -58,7 +60,7 @@ async def test_a_reply_in_an_unknown_thread_is_ignored(quoting):
 async def test_a_channel_can_be_set_to_mentions_only(open_office):
     office = await open_office(model=False, files={"desk.yml": {"mention_only_channels": [HELP]}})
     assert office.answers(await office.ask(VPN)) == []
-    assert office.answers(await office.ask(f"<@{office.slack.bot_user_id}> {VPN}"))
+    assert office.answers(await office.ask(f"<@{office.chat.bot_user_id}> {VPN}"))
 
 
 @pytest.mark.parametrize("wake", ["mention", "button"])
@@ -68,7 +70,7 @@ async def test_the_desk_stays_quiet_after_a_colleague_replies(quoting, wake):
     await quoting.reply(thread, "Which server did you use for the VPN?")
     assert len(quoting.answers(thread)) == 1
     if wake == "mention":
-        await quoting.reply(thread, f"<@{quoting.slack.bot_user_id}> and on a Mac?")
+        await quoting.reply(thread, f"<@{quoting.chat.bot_user_id}> and on a Mac?")
     else:
         await quoting.click(EMMA, quoting.last(thread), "That solved it")
     before = len(quoting.answers(thread))
@@ -87,17 +89,17 @@ async def test_asking_for_a_person_works_while_the_desk_is_quiet(quoting):
 async def test_an_edit_starts_no_turn(office):
     office.claude.script(says("Use the client."))
     thread = await office.ask(VPN)
-    await office.slack.edit(thread, "How do I connect to the VPN on a Mac?")
+    await office.chat.edit(thread, "How do I connect to the VPN on a Mac?")
     await office.settle()
     assert (len(office.answers(thread)), len(office.claude.requests)) == (1, 1)
 
 
 async def test_a_burst_of_messages_gets_one_answer(office):
-    dm = office.slack.dm(EMMA)
-    await office.slack.say(EMMA, dm, "hi")
-    await office.slack.say(EMMA, dm, "my VPN keeps dropping")
+    dm = office.chat.dm(EMMA)
+    await office.chat.say(EMMA, dm, "hi")
+    await office.chat.say(EMMA, dm, "my VPN keeps dropping")
     async with office.drafting(says("Written before the picture came.")):
-        await office.slack.say(EMMA, dm, "", files=[File("shot.png", harness.PNG)])
+        await office.chat.say(EMMA, dm, "", files=[File("shot.png", harness.PNG)])
         office.claude.script(says("I can see error 809."))
     (answer,) = office.direct()
     assert "error 809" in answer.shown
@@ -143,6 +145,7 @@ async def test_a_direct_message_after_the_end_starts_a_new_session_but_thanks_do
     assert len(await quoting.rows()) == 2
 
 
+@pytest.mark.slack_only("A chat in Teams has no threads; test_teams.py has its equivalent.")
 async def test_a_new_request_leaves_one_that_staff_have_in_its_own_thread(quoting):
     first = await quoting.dm(VPN)
     await quoting.dm("talk to a human")
@@ -152,7 +155,7 @@ async def test_a_new_request_leaves_one_that_staff_have_in_its_own_thread(quotin
 
 
 async def test_the_working_indicator_shows_during_a_turn_and_then_goes(office):
-    thread = await office.slack.say(EMMA, HELP, VPN)
+    thread = await office.chat.say(EMMA, HELP, VPN)
     async with office.drafting(says("Use the client.")):
-        await office.slack.until(lambda: "eyes" in thread.reactions)
+        await office.chat.until(lambda: "eyes" in thread.reactions)
     assert not thread.reactions.get("eyes")
