@@ -24,6 +24,7 @@ def pytest_configure(config):
         "teams: the office fixtures run on Teams",
     ):
         config.addinivalue_line("markers", marker)
+    config.addinivalue_line("filterwarnings", "ignore:::microsoft_teams")  # about its own code
 
 
 def pytest_generate_tests(metafunc):

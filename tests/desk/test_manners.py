@@ -99,7 +99,7 @@ async def test_a_burst_of_messages_gets_one_answer(office):
     await office.chat.say(EMMA, dm, "hi")
     await office.chat.say(EMMA, dm, "my VPN keeps dropping")
     async with office.drafting(says("Written before the picture came.")):
-        await office.chat.say(EMMA, dm, "", files=[File("shot.png", harness.PNG)])
+        await office.chat.say(EMMA, dm, "", files=[File("picture.png", harness.PNG)])
         office.claude.script(says("I can see error 809."))
     (answer,) = office.direct()
     assert "error 809" in answer.shown
@@ -116,14 +116,14 @@ async def test_an_attachment_that_was_not_read_is_named(office):
 
 
 async def test_quote_mode_says_that_it_read_no_picture(quoting):
-    thread = await quoting.ask(VPN, files=[File("shot.png", harness.PNG)])
-    assert "I did not read shot.png" in quoting.last(thread).shown
+    thread = await quoting.ask(VPN, files=[File("picture.png", harness.PNG)])
+    assert "I did not read picture.png" in quoting.last(thread).shown
 
 
 async def test_a_picture_that_the_model_rejects_still_gets_an_answer(office):
     office.claude.respond = lambda request: says("From the words alone.")
-    thread = await office.ask(VPN, files=[File("shot.png", b"not a picture")])
-    assert "I did not read shot.png" in office.last(thread).shown
+    thread = await office.ask(VPN, files=[File("picture.png", b"not a picture")])
+    assert "I did not read picture.png" in office.last(thread).shown
     office.claude.rejected.clear()
 
 

@@ -27,7 +27,7 @@ PAGE = 4  # small, so that every listing has several pages
 
 
 @functools.cache
-def signing_key(owner="microsoft"):
+def signing_key(owner):
     return rsa.generate_private_key(public_exponent=65537, key_size=2048)
 
 
@@ -115,7 +115,7 @@ class Tenant:
         return {"access_token": f"for {form['scope']}", "expires_in": 3599}
 
     async def keys(self, request):
-        key = jwt.algorithms.RSAAlgorithm.to_jwk(signing_key().public_key(), as_dict=True)
+        key = jwt.algorithms.RSAAlgorithm.to_jwk(signing_key("microsoft").public_key(), as_dict=True)
         return {"keys": [key | {"kid": "loopback", "use": "sig"}]}
 
     async def file(self, request):

@@ -7,3 +7,8 @@ teams_someone: someone
 teams_private_channel: a private channel
 teams_chat: a one-to-one chat
 teams_bad_answer: "“{question}” needs a valid answer. Nothing was sent."
+teams_about: Ask IT, HR and other teams for help, and reach a person when you need one.
+teams_menu_home: Your requests and, for staff, the queue
+teams_menu_mine: Your open requests
+teams_menu_receipt: Who received your words
+teams_menu_help: Every command that you can use
