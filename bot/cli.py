@@ -2,7 +2,7 @@
 
 import typer
 
-from bot.commands import backups, doctor, evaluate, export, folders, report, serve, trial
+from bot.commands import backups, doctor, evaluate, export, folders, report, serve, teams, trial
 
 app = typer.Typer(
     help="Deskhand, a self-hosted support desk.",
@@ -19,6 +19,7 @@ app.command(rich_help_panel="Run it")(serve.serve)
 app.command(rich_help_panel="Run it")(serve.worker)
 app.command(rich_help_panel="Run it")(serve.migrate)
 app.command(rich_help_panel="Run it")(doctor.doctor)
+app.command("teams-package", rich_help_panel="Run it")(teams.package)
 app.command(rich_help_panel="Run it")(backups.backup)
 app.command(rich_help_panel="Run it")(backups.restore)
 app.command(rich_help_panel="Run it")(report.report)

@@ -34,23 +34,31 @@ async def serving(
     http = FastAPI(openapi_url=None)
     checks: dict[str, Check] = {"database": lambda: _database_answers(desk)}
     async with contextlib.AsyncExitStack() as stack:
-        slack = await stack.enter_async_context(connection.joined(desk, settings))
+        slack = None
+        if settings.uses_slack:
+            slack = await stack.enter_async_context(connection.joined(desk, settings))
+        if settings.uses_teams:
+            from bot.teams import connection as teams_connection  # its SDK takes seconds to import
+
+            teams = await stack.enter_async_context(teams_connection.joined(desk, settings))
+            if listen:
+                http.include_router(teams_connection.routes(desk, teams))
         if work:
             await stack.enter_async_context(app.working())
             checks["worker"] = lambda: _is_working(desk)
         watch = gaps.Watch(desk)
-        if listen:
+        if slack and listen:
             await watch.begin()
-        if listen and settings.slack_app_token:
+        if slack and listen and settings.slack_app_token:
             token = settings.required("slack_app_token")
             connecting = connection.socket(desk, slack, watch, token)
             checks["slack"] = await stack.enter_async_context(connecting)
-        elif listen:
+        elif slack and listen:
             secret = settings.required("slack_signing_secret")
             http.include_router(connection.routes(desk, slack, watch, secret))
         _add_health(http, checks)
         url = await stack.enter_async_context(_listening(http, settings))
-        if listen and work:
+        if slack and listen and work:
             await stack.enter_async_context(running(watch.keep(checks.get("slack"))))
         yield url
 

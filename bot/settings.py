@@ -49,6 +49,11 @@ class Settings(BaseSettings):
     def uses_teams(self) -> bool:
         return bool(self.teams_client_id or self.teams_client_secret or self.teams_tenant_id)
 
+    @property
+    def uses_slack(self) -> bool:
+        given = self.slack_bot_token or self.slack_app_token or self.slack_signing_secret
+        return bool(given) or not self.uses_teams
+
     def required(self, name: str) -> str:
         value: SecretStr | str | None = getattr(self, name)
         if value is None:

@@ -29,7 +29,11 @@ def pytest_configure(config):
 
 def pytest_generate_tests(metafunc):
     marked = metafunc.definition.get_closest_marker
-    if "platform" in metafunc.fixturenames and marked("both_platforms") and not marked("slack_only"):
+    if (
+        "platform" in metafunc.fixturenames
+        and marked("both_platforms")
+        and not marked("slack_only")
+    ):
         metafunc.parametrize("platform", ["slack", "teams"])
 
 

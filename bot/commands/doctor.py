@@ -25,12 +25,13 @@ async def _examine(path: Path) -> int:
     from bot.slack import checkup
 
     logging.disable()  # the findings say it all
-    checks: dict[str, doctor.Check] = {
-        "Slack": checkup.check,
-        "Database": doctor.check_database,
-        "Model": doctor.check_model,
-    }
     settings, (registry, _) = Settings(), reloading.read(path)
+    checks: dict[str, doctor.Check] = {"Slack": checkup.check} if settings.uses_slack else {}
+    if settings.uses_teams:
+        from bot.teams import checkup as teams_checkup
+
+        checks["Teams"] = teams_checkup.check
+    checks |= {"Database": doctor.check_database, "Model": doctor.check_model}
     problems = 0
     for subject, check in checks.items():
         typer.secho(subject, bold=True)

@@ -34,7 +34,11 @@ async def _serve(path: Path, *, listen: bool, agent: str | None = None) -> None:
     from bot.slack import tokens
 
     settings = Settings()
-    tokens.check(settings, listen=listen)
+    if settings.uses_slack:
+        tokens.check(settings, listen=listen)
+    if settings.uses_teams:
+        for name in "teams_client_id", "teams_client_secret", "teams_tenant_id":
+            settings.required(name)
 
     from bot import app, logs, server, telemetry  # slow, so only once the settings look right
 

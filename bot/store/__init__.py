@@ -1,3 +1,1 @@
-
-
 from bot.store import teams as teams  # declares its table beside the others

@@ -6,7 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from microsoft_teams.api import Attachment, CustomBaseModel
+from microsoft_teams.api import CustomBaseModel
+from microsoft_teams.api.models.attachment import Attachment
 from pydantic import Field
 
 from bot.desk import manners

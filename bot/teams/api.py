@@ -3,21 +3,22 @@
 import contextlib
 import functools
 import re
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import Any
 
 import httpx
 from async_lru import alru_cache
 from microsoft_teams.api import ApiClient, ApiClientSettings
 from microsoft_teams.common import Client, ClientOptions
+from sqlalchemy.ext.asyncio import AsyncSession
 
-from bot.desk.desk import Desk
 from bot.desk.platform import PlatformError, Throttled, Undeliverable
 from bot.settings import Settings
 from bot.store import teams as store
 from bot.teams import clouds
 
 Json = dict[str, Any]
+Reading = Callable[[], contextlib.AbstractAsyncContextManager[AsyncSession]]
 
 CALL_SECONDS = 10
 TOKEN_SECONDS = 300  # a token lasts an hour, but only a new one carries a new consent
@@ -56,11 +57,11 @@ class Api:
     can fall back to a managed identity, and signs in on the event loop.
     """
 
-    def __init__(self, desk: Desk, settings: Settings) -> None:
+    def __init__(self, reading: Reading, settings: Settings) -> None:
         self.client_id = settings.required("teams_client_id")
         self.tenant = settings.required("teams_tenant_id")
         self.cloud = clouds.chosen(settings)
-        self._desk, self._secret = desk, settings.required("teams_client_secret")
+        self._reading, self._secret = reading, settings.required("teams_client_secret")
         self.token = alru_cache(ttl=TOKEN_SECONDS)(self._fetch_token)
         self.connector = alru_cache(ttl=60)(self._find_connector)
         self.remember = alru_cache(maxsize=5000, ttl=3600)(self._store)
@@ -84,7 +85,7 @@ class Api:
         return [item async for page in self.pages(path) for item in page]
 
     async def teams(self, channel: str | None = None) -> list[str]:
-        async with self._desk.reading() as db:
+        async with self._reading() as db:
             return await store.teams(db, channel)
 
     async def _fetch_token(self, scope: str) -> str:
@@ -99,13 +100,13 @@ class Api:
             raise PlatformError(str(error)) from None
 
     async def _find_connector(self) -> ApiClient:
-        async with self._desk.reading() as db:
+        async with self._reading() as db:
             url = await store.service_url(db) or self.cloud.connector
         environment = self.cloud.environment
         options = ApiClientSettings(oauth_url=environment.token_service_url)
         return ApiClient(url, self._client, options, environment)
 
     async def _store(self, channel: str, team: str, service_url: str) -> None:
-        async with self._desk.reading() as db:
+        async with self._reading() as db:
             await store.remember(db, channel, team, service_url)
         self.connector.cache_clear()

@@ -16,7 +16,7 @@ from bot.desk.platform import PlatformError
 from bot.settings import Misconfigured, Settings
 from bot.teams import ids
 from bot.teams.activities import Activity
-from bot.teams.api import Api
+from bot.teams.api import Api, Reading
 from bot.teams.listeners import Listeners
 from bot.teams.platform import Teams
 
@@ -28,7 +28,14 @@ LARGEST_REQUEST = 2**20  # bytes; Teams' longest message is a tenth of this
 @contextlib.asynccontextmanager
 async def joined(desk: Desk, settings: Settings) -> AsyncIterator[Teams]:
     """Let the desk post to Teams."""
-    microsoft = Api(desk, settings)
+    async with signed_in(desk.reading, settings) as microsoft:
+        desk.platforms[ids.PLATFORM] = teams = Teams(desk, microsoft)
+        yield teams
+
+
+@contextlib.asynccontextmanager
+async def signed_in(reading: Reading, settings: Settings) -> AsyncIterator[Api]:
+    microsoft = Api(reading, settings)
     async with microsoft.http:
         environment = microsoft.cloud.environment
         try:
@@ -39,8 +46,7 @@ async def joined(desk: Desk, settings: Settings) -> AsyncIterator[Teams]:
                 "and TEAMS_CLIENT_SECRET, which is the secret's value and not its id, and that "
                 f"{environment.login_endpoint} can be reached."
             ) from None
-        desk.platforms[ids.PLATFORM] = teams = Teams(desk, microsoft)
-        yield teams
+        yield microsoft
 
 
 def routes(desk: Desk, teams: Teams) -> APIRouter:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from async_lru import alru_cache
-from microsoft_teams.api import Account, CreateConversationParams
+from microsoft_teams.api import Account
+from microsoft_teams.api.clients.conversation.params import CreateConversationParams
 
 from bot.desk.content import Place
 from bot.desk.platform import Person, Undeliverable
@@ -34,7 +35,7 @@ class TeamsDirectory:
         self.user = alru_cache(maxsize=20_000, ttl=PROFILE_SECONDS)(self._fetch_user)
         self.channel = alru_cache(maxsize=2000, ttl=PROFILE_SECONDS)(self._fetch_channel)
         self._group = alru_cache(maxsize=None, ttl=MEMBERSHIP_SECONDS)(self._fetch_group)
-        self._members = alru_cache(maxsize=2000, ttl=MEMBERSHIP_SECONDS)(self._fetch_members)
+        self.members = alru_cache(maxsize=2000, ttl=MEMBERSHIP_SECONDS)(self._fetch_members)
         self._group_of = alru_cache(maxsize=2000)(self._fetch_group_of)
         self._direct = alru_cache(maxsize=20_000)(self._fetch_direct)
 
@@ -52,14 +53,10 @@ class TeamsDirectory:
     async def private_members(self, channel: str) -> frozenset[str]:
         if (await self.channel(channel)).kind != "private":
             return frozenset()
-        return frozenset(member["userId"] for member in await self._members(channel))
+        return frozenset(member.id for member in await self.members(channel))
 
     async def has_guests(self, channel: str) -> bool:
-        tenant = self._api.tenant
-        return any(
-            "guest" in (member.get("roles") or ()) or (member.get("tenantId") or tenant) != tenant
-            for member in await self._members(channel)
-        )
+        return any(member.guest for member in await self.members(channel))
 
     async def direct(self, person: str) -> Place:
         return Place(ids.PLATFORM, await self._direct(person), direct=True)
@@ -102,8 +99,14 @@ class TeamsDirectory:
                 return Channel(path, about["displayName"], about["membershipType"])
         raise refusal
 
-    async def _fetch_members(self, channel: str) -> list[Json]:
-        return await self._api.every(f"{(await self.channel(channel)).path}/allMembers?$top=999")
+    async def _fetch_members(self, channel: str) -> list[Person]:
+        members = await self._api.every(f"{(await self.channel(channel)).path}/allMembers?$top=999")
+        return [self._as_person(member) for member in members]
+
+    def _as_person(self, member: Json) -> Person:
+        foreign = member.get("tenantId") not in (None, self._api.tenant)
+        guest = foreign or "guest" in (member.get("roles") or ())
+        return Person(member["userId"], member.get("displayName") or member["userId"], guest)
 
     async def _fetch_group_of(self, team: str) -> str | None:
         with api.sorted_errors():

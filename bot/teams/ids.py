@@ -26,6 +26,11 @@ def is_channel(id: str) -> bool:
     return bool(_CHANNEL.fullmatch(id))
 
 
+def is_ours(id: str) -> bool:
+    """Whether an id from the desk folder is one of Teams'."""
+    return is_object(id) or is_channel(id)
+
+
 def is_chat(id: str) -> bool:
     return id.startswith("a:")
 

@@ -4,7 +4,8 @@ import contextlib
 import datetime
 import textwrap
 
-from microsoft_teams.api import Attachment, MessageActivityInput
+from microsoft_teams.api.activities.message import MessageActivityInput
+from microsoft_teams.api.models.attachment import Attachment
 
 from bot.desk import work as works
 from bot.desk.content import Aside, Channel, Content, Place
@@ -26,7 +27,7 @@ class Teams:
         self.directory = TeamsDirectory(microsoft)
 
     def owns(self, id: str) -> bool:
-        return ids.is_object(id) or ids.is_channel(id)
+        return ids.is_ours(id)
 
     def names(self, *, notify: bool = False) -> Names:
         return Names(self.api, self.directory, self._desk.words, notify)

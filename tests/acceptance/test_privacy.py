@@ -261,8 +261,7 @@ async def test_export_and_erasure_cover_every_table(quoting):
     assert {"sessions", "escalations", "events", "handoffs"} <= {t for t in exported if exported[t]}
 
     assert (
-        "Only the desk's admins"
-        in (await office.chat.command(EMMA, f"/desk erase <@{SAM}>")).shown
+        "Only the desk's admins" in (await office.chat.command(EMMA, f"/desk erase <@{SAM}>")).shown
     )
     question = await office.chat.command(ADMIN, f"/desk erase <@{SAM}>")
     await office.click(ADMIN, question, "Erase for good")

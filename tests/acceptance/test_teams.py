@@ -8,12 +8,14 @@ import sys
 
 import pytest
 from PIL import Image
+from pydantic import SecretStr
 
 from agents.model import MAX_ATTACHMENT_BYTES
 from bot.desk import intake
-from bot.sandbox import File
+from bot.sandbox import File, NotAcknowledged
 from bot.settings import Misconfigured
 from bot.store.tables import Escalation, Incident, Message, Status
+from bot.teams import checkup
 from tests import harness
 from tests.harness import ADMIN, CHRIS, EMMA, HELP, HR_SUPPORT, SAM, SUPPORT, says
 from tests.loopback.teams import LoopbackTeams
@@ -74,7 +76,7 @@ async def test_an_activity_that_could_not_be_checked_or_stored_is_not_acknowledg
     assert await quoting.rows() == []
     await quoting.stop()
     quoting.teams.faults.fail("keys", 500)
-    with pytest.raises(Exception, match="answered 503"):
+    with pytest.raises(NotAcknowledged, match="answered 503"):
         await quoting.start()
 
 
@@ -222,10 +224,13 @@ async def test_an_alert_does_not_name_a_private_channel(quoting):
 
 async def test_pictures_and_shared_files_are_read_but_not_large_or_foreign_ones(office):
     office.claude.respond = lambda request: says("Seen.")
-    photo = io.BytesIO()
+    photo, scan = io.BytesIO(), io.BytesIO()
     Image.new("RGB", (8, 8)).save(photo, "JPEG")
+    Image.new("RGB", (8, 8)).save(scan, "PDF")
     large = File("large.pdf", b"%PDF" + bytes(MAX_ATTACHMENT_BYTES))
-    await office.dm(VPN, files=[File("a.jpg", photo.getvalue()), File("b.pdf", b"%PDF-1.4"), large])
+    await office.dm(
+        VPN, files=[File("a.jpg", photo.getvalue()), File("b.pdf", scan.getvalue()), large]
+    )
     blocks = office.claude.requests[-1].messages[-1]["content"]
     read = [block["source"]["media_type"] for block in blocks if "source" in block]
     assert read == ["image/png", "application/pdf"]
@@ -252,24 +257,51 @@ async def test_a_message_too_large_for_teams_is_relayed_shortened(quoting):
 async def test_one_desk_works_each_request_on_the_platform_where_it_was_made(open_office):
     office = await open_office(model=False, platforms=["slack", "teams"])
     cards = {}
-    for office.chat in (office.slack, office.teams):
-        _, cards[office.chat] = await escalated(office)
+    for chat in (office.slack, office.teams):
+        office.chat = chat
+        _, cards[chat] = await escalated(office)
     in_slack, _ = await office.rows(Escalation)
     await office.teams.execute(
         SAM, cards[office.teams], {"action": "claim", "value": str(in_slack.id)}
     )
     assert "Only the staff" in office.whispered(SAM).shown
-    for office.chat, card in cards.items():
+    for chat, card in cards.items():
+        office.chat = chat
         await office.click(SAM, card, "claim")
         assert (office.cards(), f"Claimed by <@{SAM}>" in card.shown) == ([card], True)
     assert [session.platform for session in await office.rows()] == ["slack", "teams"]
 
 
+async def test_the_doctor_checks_permissions_channels_and_the_secret(quoting):
+    async def findings(**changes):
+        settings = quoting.settings.model_copy(update=changes)
+        found = [f async for f in checkup.check(settings, quoting.desk.registry)]
+        return "\n".join(f"{f.level}: {f.text}" for f in found if f.level != "ok")
+
+    tenant = quoting.teams.team
+    tenant.channels[SUPPORT].members.add(ADMIN)
+    assert await findings() == ""
+    assert "TEAMS_CLIENT_SECRET" in await findings(teams_client_secret=SecretStr("wrong"))
+    tenant.permissions.remove("User.Read.All")
+    tenant.channels[HR_SUPPORT].members.add(harness.GUEST)
+    tenant.channels[HELP].has_app = False
+    harness.write(quoting.folder, {"finance/agent.yml": {"escalation_channel": "C02SLACKONLY"}})
+    await quoting.app.reloader.reload()
+    found = await findings()
+    for expected in (
+        "permissions are missing: User.Read.All",
+        "Guests can read #hr-support (escalation channel of hr): Gus Guest",
+        "(help channel) cannot be seen",
+        "Finn from Finance has no escalation channel here",
+    ):
+        assert expected in found
+    await quoting.sql("DELETE FROM teams_channels")
+    assert "No team has reached this desk" in await findings()
+
+
 async def test_a_wrong_secret_stops_the_start_and_names_the_setting(quoting):
     await quoting.stop()
-    quoting.settings = quoting.settings.model_validate(
-        dict(quoting.settings) | {"teams_client_secret": "wrong"}
-    )
+    quoting.settings.teams_client_secret = SecretStr("wrong")
     with pytest.raises(Misconfigured, match=r"invalid_client.*TEAMS_CLIENT_SECRET"):
         await quoting.start()
 

@@ -255,7 +255,9 @@ class LoopbackTeams:
                 who = {"id": f"29:{person.id}", "name": person.name}
             else:
                 who = {"id": teams_id(channel), "name": self.team.channels[channel].name}
-            entities.append({"type": "mention", "text": f"<at>{who['name']}</at>", "mentioned": who})
+            entities.append(
+                {"type": "mention", "text": f"<at>{who['name']}</at>", "mentioned": who}
+            )
             return entities[-1]["text"]
 
         return {"text": _TOKEN.sub(mention, html.escape(text, quote=False)), "entities": entities}

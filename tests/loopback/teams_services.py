@@ -42,12 +42,13 @@ class Call:
 
 
 class Tenant:
-    """One team, made from a sandbox `Workspace`. A handler's name is the method that faults name."""
+    """One team, made from a sandbox `Workspace`. Calls and faults go by their handlers' names."""
 
     def __init__(self, workspace):
         self.people = {person.id: copy.copy(person) for person in workspace.people}
         self.channels = {channel.id: copy.deepcopy(channel) for channel in workspace.channels}
         self.groups = {group: list(members) for group, members in workspace.groups.items()}
+        self.permissions = ["User.Read.All", "GroupMember.Read.All"]
         self.without_app = set()  # people who have it only through the team
         self.posted, self.calls, self.files = {}, [], {}
         self.faults, self.changes = Faults(0), Changes()
@@ -92,7 +93,7 @@ class Tenant:
         if request.match_info.http_exception:
             raise request.match_info.http_exception
         scope = SCOPES.get(request.path.split("/")[1])
-        if request.headers.get("Authorization") != (scope and f"Bearer for {scope}"):
+        if request.headers.get("Authorization") != (scope and f"Bearer {self._token(scope)}"):
             raise refusal(web.HTTPUnauthorized, "WrongToken")
         method = request.match_info.handler.__name__
         args = await request.json() if request.content_type == "application/json" else {}
@@ -112,10 +113,12 @@ class Tenant:
         form = await request.post()
         if (form["client_id"], form["client_secret"]) != (CLIENT_ID, CLIENT_SECRET):
             return web.json_response({"error": "invalid_client"}, status=401)
-        return {"access_token": f"for {form['scope']}", "expires_in": 3599}
+        return {"access_token": self._token(form["scope"]), "expires_in": 3599}
 
     async def keys(self, request):
-        key = jwt.algorithms.RSAAlgorithm.to_jwk(signing_key("microsoft").public_key(), as_dict=True)
+        key = jwt.algorithms.RSAAlgorithm.to_jwk(
+            signing_key("microsoft").public_key(), as_dict=True
+        )
         return {"keys": [key | {"kid": "loopback", "use": "sig"}]}
 
     async def file(self, request):
@@ -181,7 +184,12 @@ class Tenant:
         channel = self.channels[self._conversation(request)[0]]
         people = (self.people[member] for member in sorted(channel.members))
         members = [
-            {"userId": teams_id(p.id), "roles": ["guest"] * p.guest, "tenantId": TENANT_ID}
+            {
+                "userId": teams_id(p.id),
+                "displayName": p.name,
+                "roles": ["guest"] * p.guest,
+                "tenantId": TENANT_ID,
+            }
             for p in people
         ]
         partners = [{"userId": ELSEWHERE, "roles": [], "tenantId": ELSEWHERE}] * channel.external
@@ -191,6 +199,9 @@ class Tenant:
         where = self._conversation(request)[0], request.match_info.get("id")
         found = [m for m in self.posted.values() if (m.channel, m.thread_ts) == where]
         return _page(request, [message.in_graph(CLIENT_ID) for message in reversed(found)])
+
+    def _token(self, scope):
+        return jwt.encode({"aud": scope, "roles": self.permissions}, None, "none")
 
     def _person(self, id):
         for person in self.people.values():

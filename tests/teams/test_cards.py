@@ -5,7 +5,22 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.desk.content import Aside, Button, Buttons, Content, Facts, Form, Heading, Line, Link, Persona, Prose, Question, Quote, Strong
+from bot.desk.content import (
+    Aside,
+    Button,
+    Buttons,
+    Content,
+    Facts,
+    Form,
+    Heading,
+    Line,
+    Link,
+    Persona,
+    Prose,
+    Question,
+    Quote,
+    Strong,
+)
 from bot.teams import cards
 from bot.teams.names import At
 from tests.loopback.teams_cards import Surface, find
