@@ -55,11 +55,7 @@ class Settings(BaseSettings):
         return bool(given) or not self.uses_teams
 
     def required(self, name: str) -> str:
-        value: SecretStr | str | None = getattr(self, name)
-        if value is None:
-            raise Misconfigured(f"{name.upper()} is not set. To try the desk, run `desk demo`.")
-        return value.get_secret_value() if isinstance(value, SecretStr) else value
-        value: SecretStr | UUID | None = getattr(self, name)
+        value: SecretStr | UUID | str | None = getattr(self, name)
         if value is None:
             raise Misconfigured(f"{name.upper()} is not set. To try the desk, run `desk demo`.")
         return value.get_secret_value() if isinstance(value, SecretStr) else str(value)

@@ -2,12 +2,12 @@
 
 import io
 import json
-import textwrap
 import zipfile
 from typing import Any
 
 from PIL import Image, ImageDraw
 
+from bot.desk.content import clipped
 from bot.desk.wording import Words
 
 ACCENT = "#2F5D62"
@@ -37,7 +37,7 @@ def manifest(name: str, words: Words, client_id: str, website: str, version: str
         "version": version,
         "id": client_id,
         "name": {"short": name[:30], "full": name[:100]},
-        "description": {"short": textwrap.shorten(about, 80, placeholder="…"), "full": about},
+        "description": {"short": clipped(about, 80), "full": about},
         "developer": {
             "name": name[:32],
             **dict.fromkeys(("websiteUrl", "privacyUrl", "termsOfUseUrl"), website),

@@ -2,13 +2,12 @@
 
 import contextlib
 import datetime
-import textwrap
 
 from microsoft_teams.api.activities.message import MessageActivityInput
 from microsoft_teams.api.models.attachment import Attachment
 
 from bot.desk import work as works
-from bot.desk.content import Aside, Channel, Content, Place
+from bot.desk.content import Aside, Channel, Content, Place, clipped
 from bot.desk.desk import Desk
 from bot.desk.inputs import File
 from bot.desk.platform import Undeliverable
@@ -115,7 +114,7 @@ class Teams:
         if post:
             card["body"] = [{"type": "Container", "id": post, "items": card["body"]}]
         return MessageActivityInput(
-            summary=textwrap.shorten(cards.gist(named.parts)[:1000], 150, placeholder="…"),
+            summary=clipped(cards.gist(named.parts), 150),
             attachments=[Attachment(content_type=cards.MEDIA_TYPE, content=card)],
         )
 
