@@ -60,9 +60,9 @@ def card(content: Content, surface: Surface, shortened: Text) -> Element:
     return made
 
 
-def form(form: Form, name: str, value: str) -> Element:
+def form(form: Form, name: str, value: str, required: str) -> Element:
     made = _Drawing("dialog").card(Content(form.intro))
-    made["body"] += map(_input, form.questions)
+    made["body"] += (_input(question) | {"errorMessage": required} for question in form.questions)
     data = {"action": name, "value": value, "filled": True}
     submit = {"type": "Action.Submit", "title": defuse(form.submit), "style": "positive"}
     return made | {"actions": [submit | {"data": data}]}
@@ -99,7 +99,7 @@ class _Drawing:
     def _part(self, part: Part) -> list[Element]:
         match part:
             case Heading(text):
-                return [rich([run(text, weight="Bolder", size="Large")])]
+                return [rich([run(text, weight="Bolder", size="Large")]) | {"spacing": "Medium"}]
             case Line(text, Button() as button):
                 cells = ("stretch", self._text(text)), ("auto", [self._buttons([button])])
                 return [columns(*cells, verticalContentAlignment="Center")]
@@ -197,8 +197,15 @@ def _input(question: Question) -> Element:
 
 
 def _lines(text: Text) -> list[list[Span]]:
-    lines: list[list[Span]] = [[]]
+    """Neighbouring strings are joined first, or two could make markup that neither holds."""
+    merged: list[Span] = []
     for span in text:
+        if isinstance(span, str) and merged and isinstance(merged[-1], str):
+            merged[-1] += span
+        else:
+            merged.append(span)
+    lines: list[list[Span]] = [[]]
+    for span in merged:
         first, *rest = re.split(r"\r\n?|\n", span) if isinstance(span, str) else [span]
         lines[-1].append(first)
         lines += ([line] for line in rest)

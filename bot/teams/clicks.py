@@ -47,7 +47,9 @@ class Click:
             case Form():
                 intro = await self.teams.names().parts(result.intro)
                 form = dataclasses.replace(result, intro=intro)
-                title, card = form.title, cards.form(form, self.data["action"], self.data["value"])
+                required = self.desk.words.plain("teams_required")
+                card = cards.form(form, self.data["action"], self.data["value"], required)
+                title = form.title
             case Content():
                 named = await self.teams.named(result)
                 title, card = self.desk.config.name, self.teams.card(named, "dialog")

@@ -89,7 +89,7 @@ class Names:
             async with asyncio.timeout(LOOKUP_SECONDS):
                 channel = await self.directory.channel(id)
             if channel.kind == "standard":
-                return channel.name
+                return f"#{channel.name}"
         return self.words.plain("teams_private_channel")
 
     def _link(self, place: Place, label: str) -> Link:

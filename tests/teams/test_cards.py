@@ -40,7 +40,7 @@ def test_nobodys_text_becomes_a_mention_or_a_date(text):
     parts = [
         *(kind(text) for kind in (Heading, Quote, Prose)),
         Line((text, Strong(text), Link("https://a.example", text)), Button(text, "claim")),
-        Aside((At("id", text), text)),
+        Aside((At("id", text), *text)),
         Facts(((text, (text,)),)),
     ]
     surface = drawn(*parts, persona=Persona(text))
@@ -90,7 +90,7 @@ def test_a_long_answer_that_fits_without_its_layout_loses_no_word():
 def test_a_form_of_twenty_questions_keeps_them_apart_from_its_own_data():
     names = ["action", "value", "filled", *(f"q{number}" for number in range(17))]
     form = Form("Title", "Send", tuple(Question(name, name) for name in names))
-    surface = Surface(None, cards.form(form, "reply", "1:" + "x" * 1998))
+    surface = Surface(None, cards.form(form, "reply", "1:" + "x" * 1998, "Needed."))
     ids, (submit,) = {field["id"] for field in surface.inputs}, surface.actions
     assert (len(ids), ids & submit["data"].keys()) == (20, set())
     assert len(submit["data"]["value"]) == 2000
