@@ -201,6 +201,25 @@ async def test_card_data_that_the_client_changed_is_refused_cleanly(quoting):
     assert (after.claimer, after.priority) == (None, before[0].priority)
 
 
+async def test_a_runbooks_form_approval_and_checklist_need_nothing_of_their_own(open_office):
+    questions = {f"q{number}": f"Question {number}" for number in range(19)}
+    steps = {
+        "details": {"ask": questions | {"size": {"label": "Size", "choices": ["S", "M"]}}},
+        "agree": {"approval": "Order {details.size}?", "approvers": [CHRIS], "after": ["details"]},
+    }
+    runbook = {"runbooks/shirt.yml": {"name": "Shirt", "steps": steps}}
+    office = await open_office(model=False, files=runbook)
+    await office.command(EMMA, "/desk run shirt")
+    checklist, form = office.direct()[-2:]
+    before = checklist.shown
+    await office.click(EMMA, form, "answer", dict.fromkeys(questions, "a") | {"size": "M"})
+    (approval,) = office.direct(CHRIS)
+    assert "Order M?" in approval.shown
+    await office.click(CHRIS, approval, "Approve")
+    assert (f"Approved by <@{CHRIS}>" in approval.shown, approval.buttons) == (True, [])
+    assert checklist.shown != before
+
+
 async def test_look_ups_that_graph_refuses_deny(quoting):
     _, card = await escalated(quoting)
     for method in ("user", "members"):
@@ -285,7 +304,7 @@ async def test_the_doctor_checks_permissions_channels_and_the_secret(quoting):
     tenant.permissions.remove("User.Read.All")
     tenant.channels[HR_SUPPORT].members.add(harness.GUEST)
     tenant.channels[HELP].has_app = False
-    harness.write(quoting.folder, {"finance/agent.yml": {"escalation_channel": "C02SLACKONLY"}})
+    harness.write(quoting.folder, {"finance/agent.yml": {"escalation_channel": ["C02A", "C02B"]}})
     await quoting.app.reloader.reload()
     found = await findings()
     for expected in (
