@@ -1,8 +1,9 @@
 """Everything learnt from one reading of the desk folder."""
 
 import asyncio
+import functools
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
 from agents import topics
@@ -11,6 +12,7 @@ from agents.router import Route, Router
 from agents.topics import SAME_TOPIC
 from agents.transcript import Said
 from knowledge import models, shelf
+from knowledge.articles import Article
 from knowledge.embedding import Embedder, VectorCache
 from knowledge.index import Found, Index, Query
 from knowledge.shelf import Shelf
@@ -80,7 +82,16 @@ class Expertise:
     def articles(self, agent_id: str) -> int:
         return len(self._indexes[agent_id].articles)
 
-    async def learn(self, cache: VectorCache) -> None:
+    @functools.cached_property
+    def filed(self) -> Mapping[tuple[str, str], Sequence[Article]]:
+        """The articles, by agent and path."""
+        filed: dict[tuple[str, str], list[Article]] = {}
+        for agent, index in self._indexes.items():
+            for article in index.articles:
+                filed.setdefault((agent, article.path), []).append(article)
+        return filed
+
+    async def learn(self, cache: VectorCache, unsaved: Container[str] = ()) -> None:
         """Add meaning to the router, then to each agent's search, as their vectors come in."""
         model, total = self.registry.config.embedding_model, self.progress.total
         if not model:
@@ -96,7 +107,7 @@ class Expertise:
         self._embedder = embedder
         finished = 0
         for learner in self._learners():
-            async for done in embedder.fill(learner.texts, cache):
+            async for done in embedder.fill(learner.texts, cache, unsaved):
                 self.progress = Progress(min(finished + done, total - 1), total)
             await asyncio.to_thread(learner.learn, embedder)
             finished += len(learner.texts)

@@ -73,6 +73,9 @@ class Reason(StrEnum):
     OVER_BUDGET = "over_budget"
     OUT_OF_TIME = "out_of_time"
     TASK = "task"
+    REVIEW = "review"  # of a reply, in draft mode
+    DISCARDED = "discarded"
+    UNREVIEWABLE = "unreviewable"
     UNKNOWN_RESULT = "unknown_result"
 
 

@@ -5,6 +5,7 @@ import contextlib
 import datetime
 import functools
 import os
+import tempfile
 from collections.abc import AsyncIterator, Coroutine
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +32,7 @@ from bot.desk import (
     work,
 )
 from bot.desk.desk import Clock, Desk
+from bot.desk.learning import drafting, lessons
 from bot.desk.runs import buttons, starting, tasks
 from bot.desk.runs.engine import TASK
 from bot.settings import Misconfigured, Settings
@@ -46,6 +48,8 @@ JOBS = {
     work.DELIVER: delivery.run,
     delivery.TIDY: delivery.tidy,
     staff.SUGGEST: suggestions.run,
+    drafting.WRITE: drafting.run,
+    lessons.TAKE_IN: lessons.take_in,
 }
 
 
@@ -141,7 +145,9 @@ async def opened(
         desk = Desk(await reading, wording, claude, gateway, connect, jobs, clock, only_agent)
         for name, handler in JOBS.items():
             jobs.handle(name, functools.partial(handler, desk))
-        yield App(desk, engine, reloading.Reloader(desk, vectors or Vectors(engine), fingerprint))
+        annex = lessons.Annex(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        reloader = reloading.Reloader(desk, vectors or Vectors(engine), fingerprint, annex)
+        yield App(desk, engine, reloader)
 
 
 @contextlib.asynccontextmanager

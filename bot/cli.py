@@ -2,7 +2,18 @@
 
 import typer
 
-from bot.commands import backups, doctor, evaluate, export, folders, report, serve, teams, trial
+from bot.commands import (
+    articles,
+    backups,
+    doctor,
+    evaluate,
+    export,
+    folders,
+    report,
+    serve,
+    teams,
+    trial,
+)
 
 app = typer.Typer(
     help="Deskhand, a self-hosted support desk.",
@@ -15,6 +26,7 @@ app.command(rich_help_panel="Try it")(trial.chat)
 app.command(rich_help_panel="Make a desk")(folders.init)
 app.command(rich_help_panel="Make a desk")(folders.check)
 app.command("eval", rich_help_panel="Make a desk")(evaluate.evaluate)
+app.command(rich_help_panel="Make a desk")(articles.articles)
 app.command(rich_help_panel="Run it")(serve.serve)
 app.command(rich_help_panel="Run it")(serve.worker)
 app.command(rich_help_panel="Run it")(serve.migrate)

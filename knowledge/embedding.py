@@ -5,7 +5,7 @@ import copy
 import functools
 import hashlib
 import random
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Container, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -88,7 +88,9 @@ class Embedder:
         kept._known = {key: self._known[key] for key in map(self._key, texts) if key in self._known}
         return kept
 
-    async def fill(self, texts: Sequence[str], cache: VectorCache) -> AsyncIterator[int]:
+    async def fill(
+        self, texts: Sequence[str], cache: VectorCache, unsaved: Container[str] = ()
+    ) -> AsyncIterator[int]:
         """Fetch or compute each text's vector, yielding how many of the texts are done."""
         by_key = await asyncio.to_thread(lambda: {self._key(text): text for text in texts})
         for keys in _batches(self._missing(by_key), LOAD_BATCH):
@@ -102,7 +104,7 @@ class Embedder:
             self._known.update(await cache.load(keys))
             if wanted := {key: by_key[key] for key in self._missing(keys)}:
                 computed = await asyncio.to_thread(self._compute, wanted)
-                await cache.save(computed)
+                await cache.save({k: v for k, v in computed.items() if wanted[k] not in unsaved})
                 self._known.update(computed)
             done += len(keys)
             yield done

@@ -4,6 +4,7 @@ import asyncio
 import dataclasses
 import functools
 import json as jsonlib
+import tempfile
 from collections.abc import Awaitable, Callable
 from enum import StrEnum
 from pathlib import Path
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from agents.evaluation import Report
     from agents.expertise import Expertise
     from agents.registry import Registry
+    from bot.desk.learning.regressions import Change
 
 Measure = Callable[["Expertise"], Awaitable["Report"]]
 
@@ -28,20 +30,34 @@ class Kind(StrEnum):
     ROUTING = "routing"
     SHIFTS = "shifts"
     RETRIEVAL = "retrieval"
+    CASES = "cases"
 
 
 def evaluate(
     kind: Annotated[Kind, typer.Argument(help="What to measure.")],
-    file: Annotated[Path, typer.Argument(help="Labelled rows, one JSON object a line.")],
     desk: running.DeskOption,
+    file: Annotated[
+        Path | None, typer.Argument(help="Labelled rows, one JSON object a line.")
+    ] = None,
+    live: Annotated[
+        Path | None, typer.Option(envvar="DESK_DIR", help="For cases, the folder now serving.")
+    ] = None,
     agent: Annotated[
         str | None, typer.Option(help="For retrieval, whose documents: an id, or general.")
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Measure routing, topic shifts or search on labelled rows, and list the misses."""
+    """Measure routing, topic shifts or search on labelled rows, and list the misses.
+
+    `cases` takes no file: it shows what an edited folder would change for staff's reroutes.
+    """
     from agents import folder, rows
 
+    if (kind is Kind.CASES) != (file is None):
+        raise typer.BadParameter("cases takes none, and the others need one", param_hint="FILE")
+    if file is None:
+        _cases(live, desk, json=json)
+        return
     try:
         registry = folder.load(desk)
         measure = _measure(kind, file, registry, agent)
@@ -70,7 +86,61 @@ def _measure(kind: Kind, file: Path, registry: "Registry", agent: str | None) ->
     return functools.partial(evaluation.retrieval, rows=[(agent, row) for row in questions])
 
 
+def _cases(live: Path | None, edited: Path, *, json: bool) -> None:
+    """Exits with 1 if the edit breaks a case, so that a pipeline can stop it."""
+    if live is None or live.resolve() == edited.resolve():
+        fix = "name the folder now serving here or in DESK_DIR, and an edited copy with --desk"
+        raise typer.BadParameter(fix, param_hint="--live")
+    totals, changes = running.run(_compare(live, edited))
+    if json:
+        listed = [{"effect": c.effect, **dataclasses.asdict(c)} for c in changes]
+        typer.echo(jsonlib.dumps({**totals, "changes": listed}, indent=2))
+    else:
+        counts = (f"{name:<22}{count}" for name, count in totals.items())
+        typer.echo("\n".join([*map(_change_as_text, changes), *counts]))
+    if any(change.effect == "broken" for change in changes):
+        raise typer.Exit(1)
+
+
+async def _compare(live: Path, edited: Path) -> tuple[dict[str, int], list["Change"]]:
+    from sqlalchemy.ext.asyncio import AsyncSession
+
+    from bot.desk import reloading
+    from bot.desk.learning import lessons, regressions
+    from bot.settings import Settings
+    from bot.store import database
+
+    desks = reloading.read(live), reloading.read(edited)
+    async with database.opened(Settings()) as engine, AsyncSession(engine) as db:
+        cases, taught = await regressions.read(db), await lessons.read(db, lessons.Lessons())
+    # A router that had been shown the cases as examples could hardly fail them.
+    taught = dataclasses.replace(taught, examples=())
+    totals, results = {"cases": len(cases)}, []
+    for name, (registry, wording) in zip(("live", "edited"), desks, strict=True):
+        with tempfile.TemporaryDirectory() as annex:
+            expertise = await _ready(lessons.Annex(Path(annex)).teach(registry, taught))
+        results.append([await regressions.handle(expertise, wording, c.text) for c in cases])
+        right = (got.agent == case.agent for got, case in zip(results[-1], cases, strict=True))
+        totals[f"right_{name}"] = sum(right)
+    return totals, regressions.changes(cases, *results)
+
+
+def _change_as_text(change: "Change") -> str:
+    text = "(a private case)" if change.text is None else repr(change.text[:SHOWN_CHARACTERS])
+    live, edited = (
+        f"{got.agent} ({got.article})" if got.article else got.agent
+        for got in (change.live, change.edited)
+    )
+    return (
+        f"{change.effect}: {text}\n    staff chose {change.expected}; live {live}; edited {edited}"
+    )
+
+
 async def _run(registry: "Registry", measure: Measure) -> "Report":
+    return await measure(await _ready(registry))
+
+
+async def _ready(registry: "Registry") -> "Expertise":
     from agents.expertise import Expertise
 
     expertise = await Expertise.build(registry)
@@ -79,7 +149,7 @@ async def _run(registry: "Registry", measure: Measure) -> "Report":
     if not expertise.progress.keywords_only:
         await _learn(expertise)
     typer.echo(expertise.progress, err=True)
-    return await measure(expertise)
+    return expertise
 
 
 async def _learn(expertise: "Expertise") -> None:

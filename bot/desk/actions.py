@@ -12,6 +12,7 @@ from bot.desk.commands import layout, queue
 from bot.desk.content import Content, Form, line
 from bot.desk.desk import Desk, Refused
 from bot.desk.inputs import Action
+from bot.desk.learning import articles, recall, reviews
 from bot.desk.platform import PlatformError
 from bot.desk.runs import buttons, starting
 
@@ -44,6 +45,9 @@ BUTTONS: dict[str, Handler] = {
     "release": staff.release,
     "resolve": staff.resolve,
     "suggest": staff.suggest,
+    "send_held": reviews.send,
+    "discard_held": reviews.discard,
+    "let_stand": recall.let_stand,
     "approve": buttons.decide,
     "decline": buttons.decide,
     "cancel_run": buttons.cancel,
@@ -61,6 +65,11 @@ FORMS: dict[str, Handler] = {
     "hand_back": staff.hand_back,
     "priority": staff.priority,
     "reply": staff.reply,
+    "edit_held": reviews.edit,
+    "save_article": articles.save,
+    "edit_article": articles.edit,
+    "remove_article": articles.remove,
+    "recall": recall.send,
     "answer": buttons.answer,
     "act": starting.act,
     "split": splits.confirm,

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from agents.blackboard import Blackboard
 from agents.handoff import brief
+from agents.turn import Reason
 from bot.desk import markdown, sources
 from bot.desk.case import Case
 from bot.desk.content import (
@@ -18,6 +19,7 @@ from bot.desk.content import (
     Moment,
     Part,
     Place,
+    Prose,
     Quote,
     Strong,
     Text,
@@ -26,7 +28,8 @@ from bot.desk.content import (
     joined,
 )
 from bot.desk.wording import Words
-from bot.store.tables import Escalation, Kind, Message, Post, Role
+from bot.store.learning import HeldReply
+from bot.store.tables import Ending, Escalation, Kind, Message, Post, Role
 
 MOST_SHOWN = 4  # of the requester's messages, and of the agents'
 
@@ -55,8 +58,29 @@ def readable(messages: Sequence[Message], team: str) -> list[Message]:
     return [m for m in messages if m.agent and (not m.private or m.agent == team)]
 
 
+def staff_replies(messages: Sequence[Message], escalation: Escalation) -> list[Message]:
+    own = (m for m in messages if m.role is Role.STAFF and m.agent == escalation.team)
+    return [message for message in own if message.text and message.at >= escalation.opened_at]
+
+
+async def offer_to_save(case: Case, escalation: Escalation) -> list[Part]:
+    """The button that makes an article, if staff wrote an answer and it ended the matter."""
+    answered = escalation.ending in (Ending.RESOLVED, Ending.SOLVED) and not escalation.sealed
+    if answered and staff_replies(await case.messages(), escalation):
+        return [Buttons((case.desk.words.button("save_article", escalation.id),))]
+    return []
+
+
+def is_review(escalation: Escalation) -> bool:
+    return escalation.reason == Reason.REVIEW
+
+
 def status(words: Words, escalation: Escalation) -> Text:
     who = Mention(escalation.claimer) if escalation.claimer else ""
+    if is_review(escalation) and escalation.ending is Ending.HANDED_BACK:
+        return words("review_card_sent", who=who)
+    if is_review(escalation) and not (escalation.ending or who):
+        return words("review_card_waiting")
     if escalation.ending:
         return words(f"card_ended_{escalation.ending}", who=who)
     return words("card_claimed", who=who) if who else words("card_waiting")
@@ -78,12 +102,14 @@ async def _card(case: Case, escalation: Escalation) -> Content:
     """A finished card keeps none of the request, so there is nothing left on it to erase."""
     words, session = case.desk.words, case.session
     team = Strong(case.desk.agent(escalation.team).team)
-    title = Line(words("card_title", requester=Mention(session.requester), team=team))
+    heading = "review_card_title" if is_review(escalation) else "card_title"
+    title = Line(words(heading, requester=Mention(session.requester), team=team))
     link = ThreadLink(case.place, words.plain("card_thread"))
     ticket = [Aside(words("run_link", link=Link(**escalation.link)))] if escalation.link else []
     if escalation.ending:
         footer = words("card_ended", id=session.id, status=status(words, escalation))
-        return Content((title, Aside(footer + (() if session.direct else (" · ", link))), *ticket))
+        footer += () if session.direct else (" · ", link)
+        return Content((title, Aside(footer), *ticket, *await offer_to_save(case, escalation)))
     facts = {
         "card_priority": words(f"priority_{escalation.priority}"),
         "card_status": status(words, escalation),
@@ -93,8 +119,11 @@ async def _card(case: Case, escalation: Escalation) -> Content:
     if escalation.sealed:
         story: list[Part] = [Aside(words("card_sealed"))]
     else:
-        story = list(_story(case, escalation.team, await case.messages()))
-    where = words("card_direct") if session.direct else link
+        story = list(_story(case, escalation, await case.messages()))
+    if is_review(escalation):
+        story += _draft(case, await case.work.db.get_one(HeldReply, escalation.id))
+    direct = words("in_direct" if is_review(escalation) else "card_direct")
+    where = direct if session.direct else link
     return Content(
         (
             title,
@@ -107,7 +136,8 @@ async def _card(case: Case, escalation: Escalation) -> Content:
     )
 
 
-def _story(case: Case, team: str, messages: Sequence[Message]) -> Iterator[Part]:
+def _story(case: Case, escalation: Escalation, messages: Sequence[Message]) -> Iterator[Part]:
+    team, reviewing = escalation.team, is_review(escalation)
     words, restricted = case.desk.words, case.session.restricted
     messages = readable(messages, team)
     if any(message.agent == team and message.role is Role.AGENT for message in messages):
@@ -141,17 +171,30 @@ def _story(case: Case, team: str, messages: Sequence[Message]) -> Iterator[Part]
         )
         for m in replies
     ]
-    yield titled("card_tried", *(steps or [words("card_nothing_tried")]))
+    if steps or not reviewing:
+        yield titled("card_tried", *(steps or [words("card_nothing_tried")]))
     if named := sources.named(words, (source for m in replies for source in m.sources or ())):
         yield Aside(words("sources", sources=named))
 
 
+def _draft(case: Case, held: HeldReply) -> Iterator[Part]:
+    words = case.desk.words
+    yield Line((Strong(words.plain("review_card_draft", agent=case.agent.config.name)),))
+    yield Prose(markdown.split(held.text)[0])
+    named = sources.named(words, held.sources)
+    yield Aside(words("sources", sources=named) if named else words("review_card_unsourced"))
+
+
 def _buttons(case: Case, escalation: Escalation) -> tuple[Button, ...]:
+    words = case.desk.words
+    if is_review(escalation):
+        rest = ["edit_held", "discard_held", "move", *(["reassign"] if escalation.claimer else [])]
+        send = words.button("send_held", escalation.id, "primary")
+        return (send, *(words.button(name, escalation.id) for name in rest))
     if escalation.claimer:
         reply = ["reply"] if case.session.direct else []
         first, *rest = "resolve", *reply, "suggest", "hand_back", "release"
     else:
         first, *rest = ["claim"]
-    words = case.desk.words
     others = (words.button(name, escalation.id) for name in (*rest, "reassign", "move", "priority"))
     return (words.button(first, escalation.id, "primary"), *others)

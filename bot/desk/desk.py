@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import datetime
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,6 +41,8 @@ class Desk:
     clock: Clock
     only_agent: str | None = None  # the one that this process runs, in `desk worker --agent`
     platforms: dict[str, Platform] = field(default_factory=dict)
+    # Takes in the saved articles up to this edition. The reloader supplies it.
+    take_in: Callable[[int], Awaitable[None]] = field(init=False)
     background: set[asyncio.Task[None]] = field(default_factory=set)
 
     @property

@@ -68,6 +68,6 @@ def _parts(
         rows.append(words("digest_more", count=len(live) - MOST_ROWS))
     if rows:
         yield Line(joined("\n", rows))
-    opened = sum(escalation.opened_at >= since for escalation in escalations)
+    opened = sum(e.opened_at >= since and not cards.is_review(e) for e in escalations)
     resolved = sum(escalation.ending is Ending.RESOLVED for escalation in escalations)
     yield Aside(words("digest_since", opened=opened, resolved=resolved))

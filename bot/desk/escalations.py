@@ -1,5 +1,7 @@
 """The life of an escalation: opened, claimed, released, moved and ended."""
 
+from sqlalchemy import delete
+
 from agents import signals
 from agents.config import Priority, UrgentTopic
 from agents.registry import ORCHESTRATOR, Agent
@@ -7,7 +9,9 @@ from agents.turn import Reason
 from bot.desk import cards, deadlines, hours, people, work
 from bot.desk.case import Case
 from bot.desk.content import Button, Buttons, Channel, Line, Mention, Moment, Prose, joined, line
+from bot.desk.learning import noting
 from bot.desk.wording import Words
+from bot.store.learning import HeldReply
 from bot.store.tables import Ending, Escalation, Role, Status
 
 MOST_TEAM_BUTTONS = 20
@@ -21,6 +25,7 @@ async def open_for(
     *,
     sealed: bool = False,
     claimer: str | None = None,
+    held: HeldReply | None = None,
 ) -> Escalation:
     """Put the session in front of a team's staff. From here on no model answers in it."""
     now = case.work.now
@@ -39,24 +44,36 @@ async def open_for(
     case.work.db.add(escalation)
     await case.work.db.flush()
     case.give_to(team)
-    case.session.escalated, case.session.ending = True, None
+    case.session.ending = None
     case.become(Status.WAITING)
-    case.record("escalated", agent=team.id, reason=reason, escalation=escalation.id)
+    if held:
+        held.escalation_id = escalation.id
+        case.work.db.add(held)
+        await case.work.db.flush()
+        case.record("held", agent=team.id)
+    else:
+        await _count(case, escalation)
     if claimer:
         await _assign(case, escalation, claimer, claimer)
     await cards.post(case, escalation)
     return escalation
 
 
+async def take_over(case: Case, review: Escalation, reason: Reason) -> None:
+    """Drop a held reply. Staff keep the thread, so from here on it counts as an escalation."""
+    await _drop_held(case, review)
+    review.reason = reason
+    await _count(case, review)
+
+
 def announce(case: Case, escalation: Escalation) -> None:
     """Tell the requester who has the request and, out of hours, when they are back."""
     words, team = case.words, case.desk.agent(escalation.team)
     back = hours.next_at_work(team.config.hours, case.work.now)
-    if back > case.work.now:
-        told = words("escalated_out_of_hours", team=team.team, when=Moment(back))
-    else:
-        told = words("escalated", team=team.team)
-    case.say(Line(told), _waiting_buttons(case))
+    key = "review_waiting" if cards.is_review(escalation) else "escalated"
+    key += "_out_of_hours" if back > case.work.now else ""
+    told = Line(words(key, team=team.team, when=Moment(back)))
+    case.say(told, *([] if cards.is_review(escalation) else [_waiting_buttons(case)]))
     if escalation.sealed and case.session.direct:
         ask_for_team(case)
 
@@ -78,6 +95,8 @@ async def raise_alarm(case: Case, team: Agent, topic: UrgentTopic) -> None:
         await end(case, escalation, Ending.MOVED)
     if escalation and not escalation.ending:
         escalation.sealed = False
+        if cards.is_review(escalation):
+            await take_over(case, escalation, Reason.URGENT)
         await prioritise(case, escalation, Priority.URGENT)
     else:
         escalation = await open_for(case, team, Reason.URGENT, Priority.URGENT)
@@ -121,8 +140,10 @@ async def end(case: Case, escalation: Escalation, ending: Ending, actor: str | N
     escalation.ending, escalation.closed_at, escalation.due_at = ending, case.work.now, None
     if actor and ending in (Ending.RESOLVED, Ending.HANDED_BACK):
         escalation.claimer = actor
+    if cards.is_review(escalation):
+        await _drop_held(case, escalation)
     case.record(
-        "escalation_ended",
+        "review_ended" if cards.is_review(escalation) else "escalation_ended",
         actor=actor,
         agent=escalation.team,
         ending=ending,
@@ -150,6 +171,19 @@ def team_label(words: Words, agent: Agent) -> str:
 
 def rating_buttons(case: Case) -> Buttons:
     return Buttons(tuple(case.words.button(n, case.session.id) for n in ("rate_good", "rate_bad")))
+
+
+async def _count(case: Case, escalation: Escalation) -> None:
+    """What a review does not do: enter the figures, and raise the event that opens tickets."""
+    case.session.escalated = True
+    case.record(
+        "escalated", agent=escalation.team, reason=escalation.reason, escalation=escalation.id
+    )
+    await noting.escalated(case, escalation)
+
+
+async def _drop_held(case: Case, review: Escalation) -> None:
+    await case.work.db.execute(delete(HeldReply).where(HeldReply.escalation_id == review.id))
 
 
 def _waiting_buttons(case: Case) -> Buttons:

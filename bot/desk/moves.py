@@ -13,6 +13,7 @@ from bot.desk import case as cases
 from bot.desk.case import Case
 from bot.desk.content import Content, Line, Mention, Place, Quote
 from bot.desk.desk import Desk
+from bot.desk.learning import noting
 from bot.store.tables import (
     Ending,
     Handoff,
@@ -89,6 +90,10 @@ async def reroute(case: Case, to: Agent, actor: str, direct: Place | None, note:
     session, source = case.session, case.agent
     if session.status is Status.CLOSED:
         await case.reopen(actor, afresh=False)
+    await noting.rerouted(case, to, actor)
+    if (review := await case.escalation()) and cards.is_review(review):
+        await escalations.end(case, review, Ending.MOVED, actor)
+        case.become(Status.OPEN)
     private = source.config.private or to.config.private
     case.work.db.add(
         Handoff(

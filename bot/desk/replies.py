@@ -31,6 +31,7 @@ from bot.desk.content import (
     Quote,
 )
 from bot.desk.deciding import Decision, Notice, Relay, StartRunbook
+from bot.desk.learning import noting, speaking
 from bot.desk.runs import starting
 from bot.store.tables import Escalation, Incident, Kind, Message, Role
 from knowledge.articles import Passage
@@ -52,26 +53,26 @@ class Replier:
             case Answer(text, cited, asking, tools):
                 covered = bool(cited or tools or asking or self.batch[0].role is Role.TOOL)
                 notes = self._sources(cited, tools) if covered else [Aside(words("no_source"))]
-                await self._speak(text, cited, *notes, self._answer_buttons(cited))
-                self._answered("model", covered=covered)
+                buttons = self._answer_buttons(cited)
+                await self._speak(text, cited, *notes, buttons, mode="model", covered=covered)
             case Quotation(passage):
                 source = sources.named(words, [sources.record(passage)])
                 heading = f"**{passage.headings[-1]}**\n\n" if passage.headings else ""
-                note = [Aside(words("quoted", source=source))]
-                await self._speak(
-                    heading + passage.text, [passage], *note, self._answer_buttons([passage])
-                )
-                self._answered("quote", covered=True)
+                below = Aside(words("quoted", source=source)), self._answer_buttons([passage])
+                text = heading + passage.text
+                await self._speak(text, [passage], *below, mode="quote", covered=True)
             case NoAnswer():
                 self._say(Line(words("no_answer")), self._buttons("person", "wrong_team"))
-                self._answered("quote", covered=False)
+                await self._unanswered("quote")
             case Choice(agents):
                 teams = [escalations.team_button(case, case.desk.agent(id)) for id in agents]
                 self._say(Line(words("choose")), self._buttons("person", first=teams))
-                self._answered("choice", covered=False)
+                await self._unanswered("choice")
             case Done(text, cited):
                 last = [*self._sources(cited), escalations.rating_buttons(case)]
-                await self._speak(text or words.plain("goodbye"), cited, *last)
+                # A farewell is not worth a check, so in draft mode it is the desk's own.
+                own = text if cited or not self.agent.config.draft else ""
+                await self._speak(own, cited, *last)
             case Notice("greeting"):
                 self._say(Line(words("greeting")))
             case Notice(key, values):
@@ -108,13 +109,24 @@ class Replier:
             case StartRunbook(id):
                 await starting.runbook(case, id)
 
-    async def _speak(self, text: str, cited: Sequence[Passage], *last: Part) -> None:
-        message = self.case.remember(Role.AGENT, self.agent.id, text, self.agent)
-        message.sources = [sources.record(passage) for passage in cited] or None
-        await self.case.work.db.flush()
-        *notes, buttons = last
-        after = [*notes, *self._unread(), buttons]
-        self.case.speak(text, self._persona(), [*self._transfer()], after, message_id=message.id)
+    async def _speak(
+        self, text: str, cited: Sequence[Passage], *last: Part, **codes: object
+    ) -> None:
+        """With no text of the agent's, it says goodbye."""
+        case, (*notes, buttons) = self.case, last
+        reply = speaking.Reply(
+            text or case.words.plain("goodbye"),
+            [sources.record(passage) for passage in cited],
+            [*self._transfer()],
+            [*notes, *self._unread(), buttons],
+            codes,
+        )
+        if codes.get("covered") is False:
+            await noting.unanswered(case, self.agent, self.batch)
+        if text and self.agent.config.draft:
+            await speaking.hold(case, self.agent, reply, max(m.id for m in self.batch))
+        else:
+            await speaking.post(case, self.agent, reply)
 
     def _say(self, text: Line, *rest: Part) -> None:
         unread = [] if self.decision.ruling == Notice("files_only") else self._unread()
@@ -126,12 +138,11 @@ class Replier:
         latest = [Line(words("incident_latest", text=incident.latest))] if incident.latest else []
         buttons = self._buttons("solved", "person")
         self._say(Line(words("incident", title=incident.title)), *latest, buttons)
-        self._answered("incident", covered=True)
+        speaking.answered(case, self.agent, mode="incident", covered=True)
 
-    def _answered(self, mode: str, *, covered: bool) -> None:
-        session = self.case.session
-        session.answered_at = session.answered_at or self.case.work.now
-        self.case.record("answered", agent=self.agent.id, mode=mode, covered=covered)
+    async def _unanswered(self, mode: str) -> None:
+        speaking.answered(self.case, self.agent, mode=mode, covered=False)
+        await noting.unanswered(self.case, self.agent, self.batch)
 
     def _persona(self) -> Persona:
         return Persona(self.agent.config.name, self.agent.config.icon)

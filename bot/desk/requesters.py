@@ -13,6 +13,7 @@ from bot.desk.case import Case
 from bot.desk.content import Content, Form, Line, Mention, Place, line
 from bot.desk.desk import Desk, Refused
 from bot.desk.inputs import Action
+from bot.desk.learning import noting
 from bot.store.tables import Ending, Message, Session, Stage, Status, Thread
 
 
@@ -81,6 +82,7 @@ async def rate(desk: Desk, action: Action) -> Content:
     async with _own(desk, action) as case:
         case.session.rating = 1 if action.name == "rate_good" else -1
         case.record("rated", actor=action.person, rating=case.session.rating)
+        await noting.rated(case)
         return line(case.words("rated"))
 
 

@@ -17,33 +17,35 @@ SUGGEST = "suggest"
 
 
 async def claim(desk: Desk, action: Action) -> None:
-    async with _working_on(desk, action, anyone=True) as (case, escalation):
+    async with working_on(desk, action, anyone=True) as (case, escalation):
         if escalation.claimer:
             raise Refused(desk.words("claimed_already", who=Mention(escalation.claimer)))
         await escalations.claim(case, escalation, action.person, action.person)
 
 
 async def release(desk: Desk, action: Action) -> None:
-    async with _working_on(desk, action) as (case, escalation):
+    async with working_on(desk, action) as (case, escalation):
         if escalation.claimer:
             await escalations.release(case, escalation, action.person)
 
 
-async def resolve(desk: Desk, action: Action) -> None:
-    async with _working_on(desk, action) as (case, _):
+async def resolve(desk: Desk, action: Action) -> Content | None:
+    async with working_on(desk, action) as (case, escalation):
         await escalations.finish(case, Ending.RESOLVED, action.person)
         told = Line(case.words("resolved", who=Mention(action.person)))
         case.say(told, escalations.rating_buttons(case))
+        offer = await cards.offer_to_save(case, escalation)
+    return Content((Line(desk.words("article_offer")), *offer)) if offer else None
 
 
 async def reassign(desk: Desk, action: Action) -> Form | None:
-    session, seen = await _permitted(desk, action, anyone=True)
+    session, seen = await permitted(desk, action, anyone=True)
     if action.answers is None:
         return forms.ask(desk.words, "reassign", "who", person=True)
     who, team = action.answers["who"], desk.agent(seen.team)
     if who == session.requester or who not in await people.staff(desk, action.platform, team):
         raise Refused(desk.words("not_staff", who=Mention(who), team=team.team))
-    async with _working_on(desk, action, anyone=True) as (case, escalation):
+    async with working_on(desk, action, anyone=True) as (case, escalation):
         if escalation.claimer != who:
             await escalations.claim(case, escalation, who, action.person)
             told = desk.words("reassigned", by=Mention(action.person), who=Mention(who))
@@ -52,7 +54,7 @@ async def reassign(desk: Desk, action: Action) -> Form | None:
 
 
 async def move(desk: Desk, action: Action) -> Form | None:
-    session, seen = await _permitted(desk, action)
+    session, seen = await permitted(desk, action)
     teams = {t.id: t for t in await requesters.teams_for(desk, session) if t.id != seen.team}
     if not teams or (action.answers and action.answers["team"] not in teams):
         raise Refused(desk.words("no_such_team"))
@@ -62,16 +64,16 @@ async def move(desk: Desk, action: Action) -> Form | None:
         return forms.ask(desk.words, "move", "team", why, choices=choices)
     to, note = teams[action.answers["team"]], secrets.mask(action.answers.get("note", ""))
     direct = await moves.direct_place(desk, session, to)
-    async with _working_on(desk, action) as (case, _):
+    async with working_on(desk, action) as (case, _):
         await moves.reroute(case, to, action.person, direct, note)
     return None
 
 
 async def hand_back(desk: Desk, action: Action) -> Form | None:
     if action.answers is None:
-        await _permitted(desk, action)
+        await permitted(desk, action)
         return forms.ask(desk.words, "hand_back", "note", optional=True)
-    async with _working_on(desk, action) as (case, escalation):
+    async with working_on(desk, action) as (case, escalation):
         await escalations.end(case, escalation, Ending.HANDED_BACK, action.person)
         with case.notes() as board:
             note = secrets.mask(action.answers.get("note", ""))
@@ -86,10 +88,10 @@ async def hand_back(desk: Desk, action: Action) -> Form | None:
 
 async def priority(desk: Desk, action: Action) -> Form | None:
     if action.answers is None:
-        _, seen = await _permitted(desk, action, anyone=True)
+        _, seen = await permitted(desk, action, anyone=True)
         choices = tuple((level.value, desk.words.plain(f"priority_{level}")) for level in Priority)
         return forms.ask(desk.words, "priority", "priority", initial=seen.priority, choices=choices)
-    async with _working_on(desk, action, anyone=True) as (case, escalation):
+    async with working_on(desk, action, anyone=True) as (case, escalation):
         level = Priority(action.answers["priority"])
         await escalations.prioritise(case, escalation, level, action.person)
     return None
@@ -98,7 +100,7 @@ async def priority(desk: Desk, action: Action) -> Form | None:
 async def reply(desk: Desk, action: Action) -> Form | None:
     """Answer from the card. The button's value may carry a suggested draft after the id."""
     if action.answers is None:
-        await _permitted(desk, action)
+        await permitted(desk, action)
         return forms.ask(desk.words, "reply", "text", initial=action.extra)
     text = action.answers["text"]
     if secrets.mask(text) != text:
@@ -106,7 +108,7 @@ async def reply(desk: Desk, action: Action) -> Form | None:
     author = await people.person(desk, action.platform, action.person)
     if author is None:
         raise Refused(desk.words("try_again"))
-    async with _working_on(desk, action) as (case, escalation):
+    async with working_on(desk, action) as (case, escalation):
         if escalation.claimer is None:
             await escalations.claim(case, escalation, action.person, action.person)
         deadlines.expect_claimer(desk, escalation, case.work.now)
@@ -120,7 +122,7 @@ async def reply(desk: Desk, action: Action) -> Form | None:
 
 
 async def suggest(desk: Desk, action: Action) -> Content:
-    async with _working_on(desk, action) as (case, escalation):
+    async with working_on(desk, action) as (case, escalation):
         if escalation.sealed:
             raise Refused(desk.words("sealed_no_draft"))
         case.work.enqueue(SUGGEST, f"{case.session.id}:{action.person}")
@@ -128,18 +130,18 @@ async def suggest(desk: Desk, action: Action) -> Content:
 
 
 @contextlib.asynccontextmanager
-async def _working_on(
+async def working_on(
     desk: Desk, action: Action, *, anyone: bool = False
 ) -> AsyncIterator[tuple[Case, Escalation]]:
     """Permission is looked up first, since that may call the platform; then the row is locked."""
-    session, seen = await _permitted(desk, action, anyone=anyone)
+    session, seen = await permitted(desk, action, anyone=anyone)
     async with cases.opened(desk, session.id) as case:
         escalation = await case.work.db.get_one(Escalation, seen.id)
         _check_state(desk, escalation, action.person, anyone=anyone)
         yield case, escalation
 
 
-async def _permitted(
+async def permitted(
     desk: Desk, action: Action, *, anyone: bool = False
 ) -> tuple[Session, Escalation]:
     """Refuses all but the team's staff and, unless `anyone` of them may, all but the claimer."""

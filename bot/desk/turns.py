@@ -32,6 +32,7 @@ LONGEST_HISTORY_CHARACTERS = 60_000
 
 async def run(desk: Desk, key: str, crashes: int) -> None:
     while draft := await drafts.read(desk, int(key)):
+        await desk.take_in(draft.gauges.edition)
         started, about = time.monotonic(), {"desk.session": draft.session.id}
         with (
             delivery.outlasting_faults(),

@@ -124,7 +124,8 @@ async def escalations(db: AsyncSession, period: Period) -> Escalations:
             ended > Escalation.resolve_by,
         ),
     )
-    row = (await db.execute(query.where(period.holds(Escalation.opened_at)))).one()
+    counted = period.holds(Escalation.opened_at) & (Escalation.reason != "review")
+    row = (await db.execute(query.where(counted))).one()
     return Escalations(_times(*row[:2]), _times(*row[2:4]), *row[4:])
 
 
@@ -169,6 +170,14 @@ async def failed_checks(db: AsyncSession, period: Period) -> list[Tally]:
 async def tool_calls(db: AsyncSession, period: Period) -> list[Tally]:
     """By tool and outcome."""
     return await _tally(db, period, "tool_called", Event.codes["tool"].astext, "outcome")
+
+
+async def reviews(db: AsyncSession, since: datetime.datetime) -> list[Tally]:
+    """What staff did with held replies, by agent and verdict."""
+    verdict: Label[str] = Event.codes["verdict"].astext.label("verdict")
+    query = select(Event.agent, verdict, func.count()).group_by(Event.agent, "verdict")
+    rows = await db.execute(query.where(Event.kind == "reviewed", Event.at > since))
+    return [Tally._make(row) for row in rows]
 
 
 async def _tally(

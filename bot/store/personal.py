@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Text, cast, delete, func, or_, select, tex
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from bot.store import learning  # noqa: F401  (its tables join the metadata)
 from bot.store.tables import Event, Mark, Message, Post, Sending, Session, Stage, Status, Table
 
 NOBODY = "(erased)"

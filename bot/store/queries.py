@@ -8,6 +8,7 @@ from sqlalchemy import Select, bindparam, exists, func, select, text
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from bot.store.learning import Edition
 from bot.store.tables import Health, Incident, Message, Pause, Session, Spending, Thread
 
 # `Session.private_to` when two private specialists took part: no team may look in at the whole.
@@ -36,6 +37,7 @@ _GAUGES = select(
     select(func.array_agg(Health.agent))
     .where(Health.faults >= bindparam("allowed"), Health.at > bindparam("rested"))
     .scalar_subquery(),
+    select(Edition.number).scalar_subquery(),
 )
 
 
@@ -46,6 +48,7 @@ class Gauges(NamedTuple):
     incident: bool
     ailing: frozenset[str]  # their last attempt was a fault
     unhealthy: frozenset[str]
+    edition: int  # of the saved articles
 
 
 def session_at(platform: str, conversation: str, thread: str) -> Select[Session]:
@@ -65,7 +68,7 @@ async def current_messages(db: AsyncSession, session_id: int) -> Sequence[Messag
 async def gauges(db: AsyncSession, author: str, now: datetime.datetime) -> Gauges:
     times = {"day": now.date(), "since": now - datetime.timedelta(minutes=1), "rested": now - REST}
     result = await db.execute(_GAUGES, {"author": author, "allowed": FAULTS_ALLOWED, **times})
-    paused, spent, messages, incident, ailing, unhealthy = result.one()
+    paused, spent, messages, incident, ailing, unhealthy, edition = result.one()
     return Gauges(
         frozenset(paused or ()),
         spent or 0,
@@ -73,6 +76,7 @@ async def gauges(db: AsyncSession, author: str, now: datetime.datetime) -> Gauge
         incident,
         frozenset(ailing or ()),
         frozenset(unhealthy or ()),
+        edition or 0,
     )
 
 

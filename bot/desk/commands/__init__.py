@@ -5,7 +5,17 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from bot.desk import erasure, incidents, receipts, staff
-from bot.desk.commands import arguments, controls, layout, queue, sessions, show, stats, viewers
+from bot.desk.commands import (
+    arguments,
+    controls,
+    layout,
+    learning,
+    queue,
+    sessions,
+    show,
+    stats,
+    viewers,
+)
 from bot.desk.commands.viewers import Access, Asked
 from bot.desk.content import Content, Heading, Line, Part
 from bot.desk.desk import Desk, Refused
@@ -36,6 +46,9 @@ COMMANDS: dict[str, Entry] = {
     "help": Entry(_help, Access.EVERYONE),
     "queue": Entry(queue.command, Access.STAFF),
     "incident": Entry(incidents.command, Access.STAFF),
+    "gaps": Entry(learning.list_gaps, Access.STAFF),
+    "articles": Entry(learning.list_articles, Access.STAFF),
+    "recall": Entry(learning.list_recalls, Access.STAFF),
     "sessions": Entry(sessions.command, Access.READERS),
     "show": Entry(show.command, Access.READERS),
     "agents": Entry(controls.agents, Access.ADMINS),

@@ -1,5 +1,6 @@
 """What admins can change, and `/desk agents`, which shows the result."""
 
+import collections
 import datetime
 import re
 from collections.abc import Sequence
@@ -29,10 +30,13 @@ from bot.desk.content import (
     line,
 )
 from bot.desk.desk import Desk, Refused
-from bot.store import queries
+from bot.desk.reports.units import Unit, share
+from bot.store import figures, queries
+from bot.store.figures import Tally
 from bot.store.tables import Ending, Event, Pause, Session, Status
 
 MOST_SKIPPED = 10
+REVIEW_DAYS = 30
 
 
 async def agents(desk: Desk, asked: Asked) -> Content:
@@ -56,9 +60,13 @@ async def agents(desk: Desk, asked: Asked) -> Content:
             for agent in await db.scalars(select(Pause.agent))
         }
         resting = (await queries.gauges(db, asked.person, desk.clock())).unhealthy
+        reviews = await figures.reviews(db, desk.clock() - datetime.timedelta(days=REVIEW_DAYS))
     paused = dict.fromkeys(resting, desk.words("agents_resting")) | paused
     rows = [
-        _row(desk, asked.viewer, agent, paused.get(agent.id), loads.get(agent.id, (0, 0)))
+        Line(
+            _row(desk, asked.viewer, agent, paused.get(agent.id), loads.get(agent.id, (0, 0)))
+            + _reviews(desk, asked.viewer, agent, reviews)
+        )
         for agent in everyone[page.start : page.end]
     ]
     search = Aside((str(desk.expertise.progress),))
@@ -147,29 +155,44 @@ def _paused(desk: Desk, event: Event | None) -> Text:
 
 def _row(
     desk: Desk, viewer: Viewer, agent: Agent, paused: Text | None, load: tuple[int, int]
-) -> Line:
+) -> Text:
     words = desk.words
     if agent.config.private and agent.id not in viewer.teams:
         busy = words("agents_private")
     else:
         busy = words("agents_load", recent=f"{load[0]:,}", unfinished=f"{load[1]:,}")
-    return Line(
-        words(
-            "agents_row",
-            name=Strong(agent.config.name),
-            id=agent.id,
-            state=paused or words("agents_answering"),
-            articles=f"{desk.expertise.articles(agent.id):,}",
-            tier=agent.config.tier,
-            load=busy,
-        )
-        + words(
-            "agents_entry",
-            skills=", ".join(sorted(staffing.skills_of(agent))),
-            tools=", ".join(agent.config.tools) or words("receipt_nobody"),
-            limit=f"{agent.config.input_limit:,}",
-            cost=f"{staffing.estimate(desk.registry, agent):.3f}",
-        )
+    return words(
+        "agents_row",
+        name=Strong(agent.config.name),
+        id=agent.id,
+        state=paused or words("agents_answering"),
+        articles=f"{desk.expertise.articles(agent.id):,}",
+        tier=agent.config.tier,
+        load=busy,
+    ) + words(
+        "agents_entry",
+        skills=", ".join(sorted(staffing.skills_of(agent))),
+        tools=", ".join(agent.config.tools) or words("receipt_nobody"),
+        limit=f"{agent.config.input_limit:,}",
+        cost=f"{staffing.estimate(desk.registry, agent):.3f}",
+    )
+
+
+def _reviews(desk: Desk, viewer: Viewer, agent: Agent, tallies: Sequence[Tally]) -> Text:
+    """How an agent in draft mode is doing. Counts would give away a private team's load."""
+    if not agent.config.draft:
+        return ()
+    counts = collections.Counter({t.code: t.times for t in tallies if t.name == agent.id})
+    unedited = Unit.SHARE.show(share(counts["sent"], counts.total()))
+    if agent.config.private and agent.id not in viewer.teams:
+        return desk.words("agents_draft_private", share=unedited)
+    return desk.words(
+        "agents_draft" if counts else "agents_draft_unused",
+        share=unedited,
+        total=counts.total(),
+        days=REVIEW_DAYS,
+        edited=counts["edited"],
+        discarded=counts["discarded"],
     )
 
 

@@ -1,5 +1,6 @@
 """What a report says. A section is one function in `SECTIONS`, and its keys in `report.yml`."""
 
+import asyncio
 import collections
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,11 +8,15 @@ from typing import Literal
 
 from sqlalchemy.ext.asyncio import AsyncSession
 
+from agents import topics
 from agents.registry import Registry
+from bot.desk.learning import gaps
 from bot.desk.reports.units import Unit, share, tier_of
 from bot.desk.wording import Words
 from bot.store import figures
 from bot.store.figures import Period, Usage
+from bot.store.learning import Gap, Lack
+from bot.store.tables import Message, Session
 
 Row = tuple[str, Sequence[float | None]]
 
@@ -95,6 +100,23 @@ async def ratings(source: Source) -> Section:
     return source.shares("ratings", total, good=good, bad=bad, unrated=total - good - bad)
 
 
+async def unanswered(source: Source) -> Section:
+    """A report travels, so it quotes only what was asked in front of everyone."""
+
+    async def by_wording(text: str, others: Sequence[str]) -> list[float]:
+        return await asyncio.to_thread(topics.similarity, text, others, None)
+
+    public = Message.conversation.in_(source.registry.config.help_channels)
+    askings = await gaps.read(
+        source.db, source.period.holds(Gap.at), Session.private_to.is_(None), public
+    )
+    rows = [
+        (f"{source.name(group.typical.agent)}: {group.label}", [*map(group.people, (None, *Lack))])
+        for group in await gaps.ranked(askings, by_wording)
+    ]
+    return Section("gaps", dict.fromkeys(("people", *map(str, Lack)), Unit.COUNT), rows, "bars")
+
+
 async def cost(source: Source) -> Section:
     rows = [
         (source.name(used.name), (used.requests, used.cost, share(used.cost, used.requests)))
@@ -151,6 +173,7 @@ SECTIONS: Sequence[Callable[[Source], Awaitable[Section]]] = (
     times,
     targets,
     ratings,
+    unanswered,
     cost,
     models,
     checks,

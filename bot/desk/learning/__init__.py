@@ -1,0 +1,1 @@
+"""Learning from staff: gaps, saved articles, corrections, recall and reviewed replies."""

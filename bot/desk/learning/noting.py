@@ -1,0 +1,107 @@
+"""Noting, as a session goes along, what the desk can learn from later."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import delete
+from sqlalchemy.dialects.postgresql import insert
+
+from agents.expertise import Expertise
+from agents.registry import Agent
+from agents.turn import Reason
+from bot.desk import cards, manners
+from bot.desk.case import Case
+from bot.desk.wording import Wording
+from bot.store.learning import Citation, Correction, Gap, Lack
+from bot.store.tables import Escalation, Message, Role
+from knowledge import followups
+from knowledge.articles import Article
+
+_FOR_WANT_OF_AN_ANSWER = (
+    Reason.ASKED,
+    Reason.SIGNALLED,
+    Reason.CHECKS,
+    Reason.NO_OWNER,
+    Reason.DID_NOT_WORK,
+    Reason.DISCARDED,
+)
+
+
+def question(wording: Wording, messages: Sequence[Message]) -> Message | None:
+    """What the requester last asked that makes sense alone, or else what they began with."""
+    said = [m for m in messages if m.role is Role.REQUESTER and manners.has_topic(wording, m.text)]
+
+    def stands_alone(message: Message) -> bool:
+        text = message.text
+        gives_up = manners.wants_person(wording, text) or manners.is_done(wording, text)
+        failed = wording.heard("did_not_work").occur_in(text)
+        return not (gives_up or failed or followups.leans_back(text))
+
+    return next(filter(stands_alone, reversed(said)), said[0] if said else None)
+
+
+async def nearest(expertise: Expertise, agent_id: str, text: str) -> Article | None:
+    """The article, open to everyone who may use the agent, that search takes for an answer."""
+    found = await expertise.search(agent_id, text, limit=1)
+    return found.passages[0].article if found.answers else None
+
+
+async def unanswered(case: Case, agent: Agent, batch: Sequence[Message]) -> None:
+    await _gap(case, question(case.desk.wording, batch), agent.id, Lack.UNANSWERED)
+
+
+async def escalated(case: Case, escalation: Escalation) -> None:
+    if escalation.reason in _FOR_WANT_OF_AN_ANSWER and not escalation.sealed:
+        await _gap(case, await _asked(case, escalation.team), escalation.team, Lack.ESCALATED)
+
+
+async def rated(case: Case) -> None:
+    """A rating can be changed, and the latest counts."""
+    earlier = delete(Gap).where(Gap.session_id == case.session.id, Gap.lack == Lack.RATED)
+    await case.work.db.execute(earlier)
+    asked = question(case.desk.wording, await case.messages())
+    if asked and asked.agent and case.session.rating == -1:
+        await _gap(case, asked, asked.agent, Lack.RATED)
+
+
+async def rerouted(case: Case, to: Agent, actor: str) -> None:
+    """A question put to the wrong team is no gap of that team's. Staff's word on it is kept."""
+    source, escalation = case.agent, await case.escalation()
+    if source.id == to.id or not (asked := await _asked(case, source.id)):
+        return
+    await case.work.db.execute(delete(Gap).where(Gap.message_id == asked.id))
+    if actor == case.session.requester or (escalation and escalation.sealed):
+        return
+    # Nothing may teach the router to send what looks private to a team that is not.
+    verdict = {"agent": to.id, "teaches": to.config.private or not case.session.private_to}
+    row = insert(Correction).values(message_id=asked.id, session_id=case.session.id, **verdict)
+    await case.work.db.execute(row.on_conflict_do_update("pk_corrections", set_=verdict))
+
+
+def cited(case: Case, reply: Message) -> None:
+    articles = {(source["path"], source["version"]): source for source in reply.sources or ()}
+    case.work.db.add_all(
+        Citation(
+            session_id=case.session.id,
+            message_id=reply.id,
+            at=case.work.now,
+            agent=reply.author,
+            path=path,
+            version=version,
+            title=source["title"],
+            restricted=case.session.restricted,
+        )
+        for (path, version), source in articles.items()
+    )
+
+
+async def _asked(case: Case, team: str) -> Message | None:
+    return question(case.desk.wording, cards.readable(await case.messages(), team))
+
+
+async def _gap(case: Case, asked: Message | None, agent_id: str, lack: Lack) -> None:
+    if asked is None or agent_id not in case.desk.registry.agents:
+        return
+    article = await nearest(case.desk.expertise, agent_id, asked.text)
+    found = {"agent": agent_id, "at": case.work.now, "nearest": article and article.version}
+    row = insert(Gap).values(message_id=asked.id, lack=lack, session_id=case.session.id, **found)
+    await case.work.db.execute(row.on_conflict_do_update("pk_gaps", set_=found))
