@@ -34,6 +34,12 @@ SLACK_FAULTS = 0.03  # the share of calls that get a 429 or a 5xx, hang, or lose
 MODEL_FAULTS = 0.06
 MODEL_FAILURES = (model.Error(429), model.Error(529), model.Hang(), model.Drop(), model.CutOff())
 RETRY_DELAYS = (0, 6, 30)  # a tenth of Slack's
+# After a 429 a channel gets one post a second until its backlog is gone, which can take minutes.
+LIFT_HOLDS = """
+WITH freed AS (DELETE FROM holds),
+    unslotted AS (UPDATE posts SET slot = NULL WHERE slot IS NOT NULL)
+UPDATE procrastinate_jobs SET scheduled_at = NULL WHERE task_name = 'deliver' RETURNING id
+"""
 # Any of these above zero fails the run.
 FAILURES = (
     *faults_count.FAILURES,
@@ -168,6 +174,7 @@ class Run:
     async def settle(self) -> None:
         """Wait until every process is healthy and has had nothing to do for a while."""
         self.slack.faults.clear()
+        await self.cluster.sql(LIFT_HOLDS)
         calm = time.monotonic()
         while time.monotonic() - calm < gaps.TICK_SECONDS + 1:
             if self.plan.short:

@@ -50,6 +50,7 @@ def count(thread: Thread, freezes: Sequence[tuple[float, float]] = ()) -> collec
             "duplicates deleted": sum(post.deleted for post in thread.posts + thread.for_staff),
             "answered without the model": sum(not tags(reply.shown) for reply in replies),
             "never acknowledged": sum(not message.acknowledged for message in thread.said),
+            "in flight at a claim": 0,
             "claims": int(thread.claimed < math.inf),
         }
     )
