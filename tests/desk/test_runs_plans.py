@@ -45,6 +45,8 @@ async def test_a_part_for_a_person_is_a_child_session_and_the_plan_resumes(offic
     await office.restart()
     await office.click(SAM, card, "Claim")
     await office.click(SAM, card, "Resolve")
+    (note,) = office.direct()
+    assert "resolved" in office.last(note).shown
     assert "Merged." in office.last(thread).shown
     assert len(calls(office, "Finn")) == 1
 

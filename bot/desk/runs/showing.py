@@ -75,7 +75,8 @@ def ask_for_approval(
         place = Place(session.platform, approver, direct=True)
         _keep(task, case.say(intro, *_to_approve(case, words, task, text), place=place))
     if not flow.silent:
-        case.say(Line(case.words("approval_waiting", who=joined(", ", map(Mention, approvers)))))
+        who = joined(", ", map(Mention, approvers))
+        case.say(Line(case.words("approval_waiting", title=title, who=who)))
 
 
 def settle_cards(case: Case, flow: Flow, task: Task) -> None:

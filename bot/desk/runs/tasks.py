@@ -15,7 +15,7 @@ from agents.turn import Propose, Reason, Trail
 from bot.desk import accounts, cards, escalations, moves, people
 from bot.desk import case as cases
 from bot.desk.case import Case
-from bot.desk.content import Line, Link, Place
+from bot.desk.content import Line, Link, Place, Strong
 from bot.desk.desk import Desk, Refused
 from bot.desk.runs import engine, showing
 from bot.desk.runs import flow as flows
@@ -31,15 +31,19 @@ from bot.desk.runs.performing import (
     Staffed,
     Waits,
 )
+from bot.desk.work import RESUME
 from bot.store import queries
+from bot.store.queue import Later
 from bot.store.tables import (
     Artifact,
     Ending,
     Escalation,
     Event,
     Message,
+    Post,
     Progress,
     Role,
+    Sending,
     Session,
     Task,
 )
@@ -62,7 +66,7 @@ async def run(desk: Desk, key: str, crashes: int) -> None:
 
 
 async def resume(desk: Desk, key: str, _attempts: int) -> None:
-    """An escalation has ended: runs held back by it go on, and so does the task that it was for."""
+    """An escalation has ended, or a task's has begun. What was waiting for that goes on."""
     with contextlib.suppress(Refused):
         session = await cases.peek(desk, int(key))
         async with cases.opened(desk, session.id) as case:
@@ -238,15 +242,30 @@ async def _give_to_staff(
     child.session.depth = flow.run.depth
     child.remember(Role.REQUESTER, session.requester, needed.text, team)
     if not flow.silent:
-        child.say(Line(child.words("task_for_staff", title=flow.title(task))))
+        child.say(Line(child.words("task_for_staff", title=Strong(flow.title(task)))))
+        case.work.enqueue(RESUME, child.session.id)
     await escalations.open_for(child, team, needed.reason)
     engine.move(case, task, Progress.WAITING)
     task.child_id = child.session.id
 
 
+async def _into_thread(child: Case) -> None:
+    """Once the requester has been told of it, a child session goes on under that note."""
+    session = child.session
+    posts = select(Post).where(Post.session_id == session.id).order_by(Post.position)
+    note = await child.work.db.scalar(posts.where(Post.conversation == session.conversation))
+    if note and note.state is Sending.PENDING:
+        raise Later(1)
+    if note and note.ref and not session.thread:
+        await child.bind(Place(session.platform, session.conversation, note.ref, direct=True))
+
+
 async def _take_back(case: Case, flow: Flow, task: Task) -> None:
     child = await cases.lock(case.work, task.child_id or 0)
-    if task.progress is not Progress.WAITING or child is None or child.session.with_staff:
+    if task.progress is not Progress.WAITING or child is None:
+        return
+    if child.session.with_staff:
+        await _into_thread(child)
         return
     if child.session.ending in (Ending.RESOLVED, Ending.SOLVED):
         replies = [m for m in await child.messages() if m.role is Role.STAFF]

@@ -51,7 +51,7 @@ approval_request: "{requester} needs your approval: {title}"
 approval_argument: "{name}: {value}"
 approval_call: "{agent} will call {tool} with exactly these arguments. It expires {when}."
 approval_expires: It expires {when}.
-approval_waiting: "That needs approval, so I've asked {who}. I'll tell you here."
+approval_waiting: "{title}: that needs approval, so I've asked {who}. I'll tell you here."
 approval_approved: "Approved by {who}: {title}"
 approval_over: "Not carried out: {title}. {why}"
 only_approver: Only its approver can do that.
