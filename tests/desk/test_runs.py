@@ -32,6 +32,17 @@ async def test_a_matching_request_runs_to_its_end_with_no_model(quoting):
     assert [line[0] for line in quoting.answers(thread)[0].shown.splitlines()[1:]] == [*"✅➖✅"]
 
 
+async def test_a_form_asks_in_the_files_order(quoting):
+    await quoting.click(EMMA, quoting.last(await quoting.ask("I need access to Looker")), "Fill in")
+    assert [block["block_id"] for block in quoting.slack.modal(EMMA).blocks] == list(ACCESS)
+
+
+async def test_staff_can_read_all_of_a_long_step(open_office):
+    office = await open_office(files=runbook({"long": {"human": "Do this. " * 100 + "THE END"}}))
+    await office.command(EMMA, "/desk run test")
+    assert "THE END" in office.last(office.cards()[0]).shown
+
+
 async def test_questions_about_a_runbooks_subject_start_nothing(quoting):
     for question in [
         "How do I request access?",

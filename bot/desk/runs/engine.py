@@ -9,7 +9,7 @@ from bot.desk import escalations
 from bot.desk.case import Case
 from bot.desk.content import Line
 from bot.desk.runs import showing
-from bot.desk.runs.flow import NOT_DONE, PROPOSED, UNFINISHED, Flow, step_of
+from bot.desk.runs.flow import NOT_DONE, PROPOSED, UNFINISHED, Flow, step_of, stored
 from bot.store.tables import Ending, Progress, Role, Run, Stage, Task
 
 TASK = "task"
@@ -52,7 +52,7 @@ async def add(case: Case, flow: Flow, steps: Mapping[str, Step], plan: str | Non
             session_id=case.session.id,
             name=name,
             plan=plan,
-            step=step.model_dump(mode="json", exclude_defaults=True),
+            step=stored(step),
             agent=step.agent,
             private=bool(agent and agent.config.private),
         )

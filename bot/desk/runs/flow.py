@@ -21,8 +21,14 @@ NOT_DONE = (Progress.FAILED, Progress.BLOCKED, Progress.CANCELLED)
 PLAN, PROPOSED, BUTTON = ":plan", ":proposed", ":button"
 
 
+def stored(step: Step) -> dict[str, Any]:
+    """A form's questions are kept as a list, since Postgres reorders an object's keys."""
+    keys = step.model_dump(mode="json", exclude_defaults=True)
+    return keys | {"ask": [*keys["ask"].items()]} if step.ask else keys
+
+
 def step_of(task: Task) -> Step:
-    return Step.model_validate(task.step)
+    return Step.model_validate(task.step | {"ask": dict(task.step.get("ask", ())) or None})
 
 
 def is_accepted(task: Task) -> bool:

@@ -15,7 +15,7 @@ from agents.turn import Propose, Reason, Trail
 from bot.desk import accounts, cards, escalations, moves, people
 from bot.desk import case as cases
 from bot.desk.case import Case
-from bot.desk.content import Line, Link, Place, Strong
+from bot.desk.content import Line, Link, Place, Quote, Strong
 from bot.desk.desk import Desk, Refused
 from bot.desk.runs import engine, showing
 from bot.desk.runs import flow as flows
@@ -49,6 +49,7 @@ from bot.store.tables import (
 )
 
 CRASHES_BEFORE_A_PERSON = 3
+LONGEST_ON_A_CARD = 500  # characters; a card cuts off the rest
 LONGEST_SHOWN = 6000  # characters of arguments; an approver must see all of them
 
 
@@ -244,7 +245,9 @@ async def _give_to_staff(
     if not flow.silent:
         child.say(Line(child.words("task_for_staff", title=Strong(flow.title(task)))))
         case.work.enqueue(RESUME, child.session.id)
-    await escalations.open_for(child, team, needed.reason)
+    escalation = await escalations.open_for(child, team, needed.reason)
+    if len(needed.text) > LONGEST_ON_A_CARD:
+        cards.under(child, escalation, Quote(needed.text))
     engine.move(case, task, Progress.WAITING)
     task.child_id = child.session.id
 
