@@ -66,10 +66,14 @@ class Reloader:
 
     async def take_in(self, edition: int) -> None:
         """Returns once the saved articles of this edition are serving, if they can be."""
-        if edition > self._edition:
-            async with self._reloading:
+        if edition <= self._edition:
+            return
+        async with self._reloading:
+            try:
                 if edition > self._edition:
                     await self._reload()
+            except Exception:  # the turn goes on with what is serving
+                log.warning("reload_failed", exc_info=True)
 
     async def _reload(self) -> None:
         desk = self._desk

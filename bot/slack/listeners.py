@@ -95,7 +95,7 @@ class Listeners:
         about, answers = json.loads(view["private_metadata"]), blocks.answers(view)
         filled = Action(PLATFORM, about["name"], about["value"], body["user"]["id"], answers)
         result = await self._perform(filled)
-        if result == self._try_again:  # the form stays open, with what was typed
+        if result == self._try_again and answers:  # the form stays open, with what was typed
             errors = {next(iter(answers)): self._desk.words.plain("try_again")}
             await ack(response_action="errors", errors=errors)
         elif result:

@@ -45,7 +45,9 @@ async def list_gaps(desk: Desk, asked: Asked) -> Content:
     filled: list[Part] = []
     for group in await gaps.ranked(askings, desk.expertise.similarity):
         if article := await _filled_by(desk, group):
-            filled.append(Aside(words("gap_filled", question=group.label, title=article.title)))
+            filled.append(
+                Aside(words("gap_filled", question=group.label, title=Strong(article.title)))
+            )
         else:
             still.append(Line(_gap(desk, group)))
     note = Aside(words("gaps_note", days=GAP_DAYS, most=gaps.MOST_READ))

@@ -32,6 +32,8 @@ async def save(desk: Desk, action: Action) -> Form | Content:
     if escalation is None:
         raise Refused(desk.words("gone"))
     await teams.require(desk, action, escalation.team, admins=False)
+    if escalation.sealed or not escalation.ending:
+        raise Refused(desk.words("stale_button"))
     if action.answers is None:
         return await _begin(desk, action, escalation)
     article = SavedArticle(escalation_id=escalation.id, agent=escalation.team)

@@ -58,7 +58,7 @@ async def exchange(desk: Desk, session: Session, escalation: Escalation) -> Exch
         everything = (await db.scalars(said.where(Message.at <= escalation.closed_at))).all()
     messages = cards.readable(everything, escalation.team)
     replies = cards.staff_replies(messages, escalation)
-    if escalation.sealed or not replies:
+    if not replies:
         raise Refused(desk.words("article_nothing"))
     before = list(itertools.takewhile(lambda message: message is not replies[0], messages))
     asked = noting.question(desk.wording, before)

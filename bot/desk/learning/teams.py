@@ -6,7 +6,7 @@ from bot.desk.inputs import Action
 
 
 async def require(desk: Desk, action: Action, team_id: str, *, admins: bool = True) -> None:
-    """Its staff may and, unless it is private, so may the admins."""
+    """Its staff may and, unless it is private, so may `admins`."""
     team = desk.registry.agents.get(team_id)
     if team is None:
         raise Refused(desk.words("no_such_team"))

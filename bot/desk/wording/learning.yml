@@ -10,7 +10,7 @@ gap_row: "{question}\n{team} · People: {people} · {counts} · Last asked {when
 gap_unanswered: "No answer: {count}"
 gap_escalated: "Escalated: {count}"
 gap_rated: "Rated badly: {count}"
-gap_filled: "✅ “{question}” now finds the article “{title}”."
+gap_filled: "✅ “{question}” now finds the article {title}"
 report_gaps: Gaps in the articles
 report_gaps_note: Questions in the help channels that got no answer, were escalated or were rated badly, grouped by their wording and counted in people. Some may have an article by now.
 column_people: People
@@ -23,14 +23,14 @@ button_edit_article: Edit
 button_remove_article: Remove
 article_offer: Resolved. Would your answer help the next person who asks?
 article_nothing: Staff wrote no reply here, so there is nothing to make an article from.
-article_drafting: Writing a draft. It will appear in the channel, where only you can see it.
+article_drafting: Writing a draft. You will get a note, which only you can see, when it is ready.
 article_ready: "The draft of an article from session {id} is ready."
 article_title: Article
 article_title_label: The question, as the next person would ask it
 article_text_label: The answer, in Markdown
 article_submit: Approve
 article_readers: "Once you approve it, {agent} gives this to anyone who may ask it."
-article_scrubbed: The names of those who took part, personal addresses, phone numbers and secrets have been taken out. Check for anything else that points to a person.
+article_scrubbed: The names of those who took part, personal email addresses, phone numbers and secrets have been taken out. Check for anything else that points to a person.
 article_was_private: This conversation was private or restricted, and the article will not be.
 article_title_length: "⚠️ Not saved: the question needs between 1 and {limit} characters."
 article_text_length: "⚠️ Not saved: the answer can have at most {limit} characters."
@@ -68,7 +68,7 @@ recall_left: " Still to go, with `/desk recall`: {count}."
 recall_stands: The earlier answers stand, and nobody was sent anything.
 recall_done: That has already been dealt with. `/desk recall` lists what is left.
 recall_current: The article is back to the version that they were given.
-recalled: "A correction from {who} in {team}, to an earlier answer from {title}:"
+recalled: "A correction from {who} in {team}, about the earlier answer from {title}"
 
 button_send_held: Send
 button_edit_held: Edit
