@@ -1,8 +1,12 @@
 """The loop: unanswered, escalated, resolved, saved, answered, corrected and recalled. No model."""
 
+import pytest
+
 from bot import app
 from bot.store.tables import Escalation
-from tests.harness import ADMIN, CHRIS, EMMA, SAM
+from tests.harness import ADMIN, CHRIS, EMMA, HELP, SAM
+
+pytestmark = pytest.mark.both_platforms
 
 PLOTTER = "Where is the cyan plotter cartridge for my laptop kept?"
 ANSWER = "Plotter cartridges are kept in cupboard B."
@@ -10,7 +14,9 @@ ANSWER = "Plotter cartridges are kept in cupboard B."
 
 def typed(office, user):
     """What the open form holds."""
-    inputs = office.slack.modal(user).inputs
+    inputs = office.chat.modal(user).inputs
+    if office.teams:
+        return {field["id"].removeprefix("answer:"): field.get("value") for field in inputs}
     return {name: block["element"].get("initial_value") for name, block in inputs.items()}
 
 
@@ -41,7 +47,7 @@ async def test_a_fix_becomes_an_article_and_its_correction_reaches_those_it_misl
     await office.click(SAM, office.whispered(SAM), "Save as article")
     draft = {"title": PLOTTER, "text": f"{ANSWER} Or ring [name] on [phone]."}
     assert typed(office, SAM) == draft
-    await office.slack.submit(SAM, {"text": ANSWER})
+    await office.chat.submit(SAM, {"text": ANSWER})
     await office.settle()
 
     second = await office.ask("I need a cyan plotter cartridge. Where are they kept?", CHRIS)
@@ -56,8 +62,8 @@ async def test_a_fix_becomes_an_article_and_its_correction_reaches_those_it_misl
     assert "at reception" in office.last(third).shown
 
     await office.click(SAM, await office.command(SAM, "/desk recall"), "See who, and correct")
-    assert f"<@{CHRIS}>" in office.slack.modal(SAM).shown
-    await office.slack.submit(SAM, {"text": "They have moved to reception."})
+    assert f"<@{CHRIS}>" in office.chat.modal(SAM).shown
+    await office.chat.submit(SAM, {"text": "They have moved to reception."})
     await office.settle()
     told = ["have moved" in office.last(thread).shown for thread in (first, second, third)]
     assert told == [False, True, False]
@@ -68,6 +74,6 @@ async def test_another_replicas_very_next_turn_has_a_saved_article(quoting):
     async with app.opened(quoting.settings, quoting.folder, quoting.clock) as other:
         other.desk.platforms.update(quoting.desk.platforms)
         await save(quoting)
-        thread = await quoting.slack.say(CHRIS, "C01HELP", PLOTTER)
+        thread = await quoting.chat.say(CHRIS, HELP, PLOTTER)
         await other.desk.queue.drain()
     assert ANSWER in quoting.last(thread).shown

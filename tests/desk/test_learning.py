@@ -85,6 +85,7 @@ def test_a_known_name_never_survives_scrubbing(before, after, name):
     assert f" {name} " not in scrubbing.scrub(f"{before} {name} {after}", ["Zoë Quill"])
 
 
+@pytest.mark.both_platforms
 async def test_a_model_drafts_from_scrubbed_text_and_its_draft_is_scrubbed_too(office):
     heard = []
 
@@ -95,7 +96,6 @@ async def test_a_model_drafts_from_scrubbed_text_and_its_draft_is_scrubbed_too(o
     card = await resolved(office, await office.ask(f"{PLOTTER} Talk to a human"))
     office.claude.respond = write
     await office.click(SAM, card, "Save as article")
-    await office.slack.close_modal(SAM)
     await office.click(SAM, office.whispered(SAM), "Edit and approve")
     assert typed(office, SAM)["text"] == "[name] found them in cupboard B."
     assert "cupboard" in heard[0]
@@ -103,12 +103,13 @@ async def test_a_model_drafts_from_scrubbed_text_and_its_draft_is_scrubbed_too(o
     assert len(await office.rows(ModelCall)) == 1
 
 
+@pytest.mark.both_platforms
 async def test_a_draft_that_cannot_serve_comes_back_with_the_cause(quoting):
     card = await resolved(quoting, await quoting.ask(f"{PLOTTER} Talk to a human"))
     await quoting.click(SAM, card, "Save as article", {"text": "audience: [S01MANAGERS]\nHello"})
-    assert "Not saved" in quoting.slack.modal(SAM).shown
-    await quoting.slack.submit(SAM, {"text": "The password is: hunter2Xy!9"})
-    assert "password or key" in quoting.slack.modal(SAM).shown
+    assert "Not saved" in quoting.chat.modal(SAM).shown
+    await quoting.chat.submit(SAM, {"text": "The password is: hunter2Xy!9"})
+    assert "password or key" in quoting.chat.modal(SAM).shown
     assert await quoting.rows(SavedArticle) == []
 
 
@@ -121,15 +122,16 @@ async def test_a_private_question_is_not_copied_into_the_draft_and_admins_see_no
     await quoting.click(HANA, card, "Resolve")
     await quoting.click(HANA, card, "Save as article")
     assert typed(quoting, HANA) == {"title": None, "text": "Use the ombuds form."}
-    await quoting.slack.submit(HANA, {"title": "How do I reach the ombuds?"})
+    await quoting.chat.submit(HANA, {"title": "How do I reach the ombuds?"})
     assert "ombuds" in (await quoting.command(HANA, "/desk articles")).shown
     assert "ombuds" not in (await quoting.command(ADMIN, "/desk articles")).shown
 
 
+@pytest.mark.both_platforms
 async def test_an_article_is_saved_once_outlives_its_session_and_can_be_removed(quoting):
     card = await save(quoting)
     await quoting.click(SECURITY, card, "Save as article")
-    assert "already saved" in quoting.slack.modal(SECURITY).shown
+    assert "already saved" in quoting.chat.modal(SECURITY).shown
     await erasure.erase(quoting.desk, EMMA, ADMIN)
     await erasure.erase(quoting.desk, SAM, ADMIN)
     await quoting.restart()
@@ -220,8 +222,8 @@ async def test_a_thread_that_turned_private_is_corrected_but_not_named(quoting):
     await quoting.dm(GRIEVANCE)
     await quoting.edit_desk(NEW_VPN)
     await quoting.click(SAM, quoting.cards()[-1], "recall")
-    assert EMMA not in quoting.slack.modal(SAM).shown
-    await quoting.slack.submit(SAM, {"text": "Use Frankfurt."})
+    assert EMMA not in quoting.chat.modal(SAM).shown
+    await quoting.chat.submit(SAM, {"text": "Use Frankfurt."})
     await quoting.settle()
     assert "Use Frankfurt." in quoting.direct()[-1].shown
 

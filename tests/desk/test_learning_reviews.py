@@ -10,6 +10,8 @@ from bot.store.learning import HeldReply
 from bot.store.tables import Event, Status
 from tests.harness import ADMIN, CHRIS, EMMA, HANA, HR_SUPPORT, SAM, SECURITY, says
 
+pytestmark = pytest.mark.both_platforms
+
 VPN = "My VPN keeps dropping"
 DRAFTING = {"it/agent.yml": {"draft": True}, "hr/agent.yml": {"draft": True}}
 
@@ -31,7 +33,7 @@ async def test_a_reply_waits_for_staff_is_sent_once_and_is_no_escalation(office)
     thread = await office.ask(VPN)
     (card,) = office.cards()
     assert ["is checking" in answer.shown for answer in office.answers(thread)] == [True]
-    await asyncio.gather(*(office.slack.click(who, card, "Send") for who in (SAM, SECURITY)))
+    await asyncio.gather(*(office.chat.click(who, card, "Send") for who in (SAM, SECURITY)))
     await office.settle()
     _, reply = office.answers(thread)
     assert (reply.username, "Quoted from" in reply.shown) == ("Ivy from IT", True)
