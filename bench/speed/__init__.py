@@ -1,0 +1,1 @@
+"""Deskhand beside two agent frameworks, and alone. docs/speed.md gives the method."""
