@@ -16,7 +16,7 @@ demo: install
 	$(BIN)/desk demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -8,13 +8,11 @@ services:
     depends_on:
       postgres:
         condition: service_healthy
+    env_file: .env
     environment:
       DATABASE_URL: postgresql://desk@postgres/desk
       PGPASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD in .env}
-      SLACK_BOT_TOKEN: ${SLACK_BOT_TOKEN:?Set SLACK_BOT_TOKEN in .env}
-      SLACK_APP_TOKEN: ${SLACK_APP_TOKEN:-}
-      SLACK_SIGNING_SECRET: ${SLACK_SIGNING_SECRET:-}
-      ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
+      DESK_DIR: /desk
     volumes:
       - ${DESK_DIR:?Set DESK_DIR in .env, such as ./my-desk}:/desk:ro
       - home:/home/desk

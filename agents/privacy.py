@@ -2,7 +2,6 @@
 
 from agents import phrases
 from agents.expertise import Expertise
-from agents.registry import ORCHESTRATOR
 
 # How far above an even split a private specialist's share must be for a new request to go to it.
 # That is well short of the classifier's confidence: a wrong private route costs one click, and a
@@ -10,10 +9,13 @@ from agents.registry import ORCHESTRATOR
 LEAN = 0.15
 
 
-async def screen(expertise: Expertise, text: str, active: str, *, sensitive: bool) -> str | None:
+async def screen(
+    expertise: Expertise, text: str, active: str, *, sensitive: bool, lean: bool
+) -> str | None:
     """The private specialist that should have this text, if any.
 
-    `sensitive` says that the text holds a phrase that is private on every desk.
+    `sensitive` says that the text holds a phrase that is private on every desk. `lean` is for
+    text that no specialist is about to read, and so could pass on.
     """
     private = [agent for agent in expertise.registry.specialists if agent.config.private]
     if not private:
@@ -28,4 +30,4 @@ async def screen(expertise: Expertise, text: str, active: str, *, sensitive: boo
     if route.confident:
         return likeliest if route.agent == likeliest else None
     leans = route.shares.get(likeliest, 0) >= 1 / len(route.shares) + LEAN
-    return likeliest if leans and active == ORCHESTRATOR else None
+    return likeliest if lean and leans else None

@@ -150,10 +150,12 @@ def _story(case: Case, escalation: Escalation, messages: Sequence[Message]) -> I
     notes = {} if restricted else board.seen_by(team)
     summaries = [value for key, value in notes.items() if key.endswith(".summary")]
     summary = notes.get(f"{team}.summary") or notes.get(f"{team}.intent") or " ".join(summaries)
-    if summary:
+    said = [m.text for m in messages if m.role is Role.REQUESTER and m.text]
+    if summary and not any(brief(text).startswith(summary) for text in said):
         yield titled("card_summary", (brief(summary),))
-    if said := [m.text for m in messages if m.role is Role.REQUESTER and m.text]:
-        yield titled("card_words")
+    if said:
+        is_task = case.session.parent_id and not messages[0].ref
+        yield titled("card_task" if is_task else "card_words")
         yield Quote(
             "\n".join(clipped(text, 500) for text in [said[0], *said[1:][1 - MOST_SHOWN :]])
         )

@@ -144,7 +144,6 @@ class Case:
         if afresh:
             remembered = (Message.session_id == session.id) & (Message.stage == Stage.REMEMBERED)
             await self.work.db.execute(update(Message).where(remembered).values(stage=Stage.PAST))
-            session.agent = session.agent if self.agent.config.private else ORCHESTRATOR
         session.ending = session.closed_at = None
         session.reopened += 1
         session.quiet = False

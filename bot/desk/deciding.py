@@ -4,7 +4,6 @@ import dataclasses
 import datetime
 from dataclasses import dataclass, field
 
-from agents import privacy
 from agents.blackboard import Blackboard
 from agents.config import UrgentTopic
 from agents.conversation import Conversation
@@ -12,7 +11,7 @@ from agents.expertise import SAME_TOPIC
 from agents.handoff import Why
 from agents.registry import ORCHESTRATOR
 from agents.turn import Answer, Choice, Done, Escalate, Outcome, Reason, Trail, Turn
-from bot.desk import drafts, manners, people, splits
+from bot.desk import drafts, manners, people, screening, splits
 from bot.desk.case import place_of
 from bot.desk.content import Place
 from bot.desk.desk import Desk
@@ -111,41 +110,29 @@ async def decide(desk: Desk, draft: Draft) -> Decision:
 
 def _can_wait(desk: Desk, draft: Draft) -> bool:
     """Whether to wait out a failed look-up. A call for a person never does."""
-    calls = manners.wants_person(desk.wording, draft.text) or manners.urgent_topic(desk, draft.text)
+    calls = manners.wants_person(desk, draft.text) or manners.urgent_topic(desk, draft.text)
     return not calls and desk.clock() - draft.batch[0].at < LOOKUP_PATIENCE
 
 
 async def _screened(desk: Desk, draft: Draft, turn: Turn) -> Turn:
-    if draft.session.chosen or turn.after_tool or not manners.has_topic(desk.wording, turn.text):
+    if draft.session.chosen or turn.after_tool:
         return turn
-    sensitive = desk.wording.heard("sensitive").scatter_in(turn.text)
-    private_to = await privacy.screen(
-        desk.expertise, turn.text, draft.session.agent, sensitive=sensitive
+    return dataclasses.replace(
+        turn, private_to=await screening.private_team(desk, turn.text, draft.session)
     )
-    return dataclasses.replace(turn, private_to=private_to)
 
 
 async def _rule(desk: Desk, draft: Draft, audience: Audience, talk: Conversation) -> Ruling | None:
     """The ruling, if there is one that needs no agent."""
-    session, text, private_to = draft.session, draft.text, talk.turn.private_to
+    session = draft.session
     if talk.turn.after_tool:
         return Relay() if session.with_staff else None
-    if session.status is Status.CLOSED and session.ending in (Ending.SOLVED, Ending.CLOSED):
-        return Silence()
     if session.status is Status.OFFERED and not await _is_request_after_all(desk, talk):
         return Offer()
-    if not session.chosen and (topic := manners.urgent_topic(desk, text)):
-        named = desk.agent(topic.agent or session.agent)
-        team = named.id if named.config.private else private_to or named.id
-        if team != talk.trail.agent.id:
-            talk.hand_over(team, Why.URGENT)
-        return topic
-    if session.with_staff:
-        return Relay(withhold=private_to not in (None, session.agent))
-    if manners.wants_person(desk.wording, text):
-        if manners.has_topic(desk.wording, text):
-            await talk.route()
-        return Escalate(Reason.ASKED)
+    if ruling := await _for_staff(desk, draft, audience, talk):
+        return ruling
+    if session.status is Status.CLOSED and session.ending in (Ending.SOLVED, Ending.CLOSED):
+        return Silence()
     if not draft.addressed:
         return Silence()
     if session.passing and session.passing["until"] <= desk.clock().timestamp():
@@ -159,6 +146,34 @@ async def _rule(desk: Desk, draft: Draft, audience: Audience, talk: Conversation
     )
 
 
+async def _for_staff(
+    desk: Desk, draft: Draft, audience: Audience, talk: Conversation
+) -> Ruling | None:
+    """An urgent topic, a message for those who have the thread, or a call for a person."""
+    session, text, private_to = draft.session, draft.text, talk.turn.private_to
+    if not session.chosen and (topic := manners.urgent_topic(desk, text)):
+        named = desk.agent(topic.agent or session.agent)
+        # No phrase takes a request away from a private team.
+        private = (agent.id for agent in (named, talk.trail.agent) if agent.config.private)
+        _give(talk, next(private, private_to or named.id), Why.URGENT)
+        return topic
+    if session.with_staff:
+        return Relay(withhold=private_to not in (None, session.agent))
+    if not manners.wants_person(desk, text):
+        return None
+    team = manners.team_asked_for(desk, text)
+    if team and team.is_open_to(audience.requester) and not private_to:
+        _give(talk, team.id, Why.REROUTED)
+    elif manners.has_topic(desk.wording, text):
+        await talk.route()
+    return Escalate(Reason.ASKED)
+
+
+def _give(talk: Conversation, team: str, why: Why) -> None:
+    if team != talk.trail.agent.id:
+        talk.hand_over(team, why)
+
+
 async def _runbook(
     desk: Desk, draft: Draft, audience: Audience, talk: Conversation
 ) -> Ruling | None:
@@ -166,15 +181,20 @@ async def _runbook(
         return None
     if (id := starting.matching(desk, draft.text, audience.requester)) is None:
         return None
-    if talk.turn.private_to:
+    runbook = desk.registry.runbooks[id]
+    if private_to := talk.turn.private_to:
+        if all(step.agent != private_to for step in runbook.steps.values()):
+            return None
         await talk.route()
-    discreet = starting.needs_discretion(desk, desk.registry.runbooks[id])
+    discreet = starting.needs_discretion(desk, runbook)
     talk.trail.discreet |= discreet or audience.overheard
     return StartRunbook(id)
 
 
 async def _is_request_after_all(desk: Desk, talk: Conversation) -> bool:
-    if not desk.wording.heard("hint").occur_in(talk.turn.text):
+    if starting.matching(desk, talk.turn.text, talk.turn.requester):
+        return True
+    if not any(desk.wording.heard(name).occur_in(talk.turn.text) for name in ("own", "hint")):
         return False
     route = await desk.expertise.route(talk.turn.text)
     return route.confident and route.agent != ORCHESTRATOR
@@ -187,10 +207,10 @@ def _courtesy(desk: Desk, draft: Draft, talk: Conversation) -> Ruling | None:
     if draft.files:
         return None if talk.claude else Notice("files_only")
     underway = bool(talk.turn.history(talk.trail.agent))
+    if underway and text and (talk.claude or talk.trail.agent.config.remote):
+        return None  # only the agent knows whether "ok" answers its question or ends the matter
     if manners.is_greeting(wording, text) or not text:
         return Notice("greeting")
-    if underway and talk.claude:
-        return None  # only the agent knows whether "ok" answers its question or ends the matter
     if underway:
         return Done() if manners.is_done(wording, text) else Silence()
     return Silence() if draft.session.turns else Notice("greeting")
@@ -216,13 +236,12 @@ async def _refusal(
 async def _incident(
     desk: Desk, draft: Draft, audience: Audience, talk: Conversation
 ) -> Incident | None:
-    """A known outage that the message is about, unless the requester has been told already."""
-    unheard = [known for known in draft.incidents if known.id != draft.session.incident_id]
+    """A known outage that the message is about."""
     private = talk.turn.private_to or talk.trail.agent.config.private
-    if not unheard or private or draft.session.chosen:
+    if not draft.incidents or private or draft.session.chosen:
         return None
-    scores = await desk.expertise.similarity(draft.text, [known.title for known in unheard])
-    score, best = max(zip(scores, unheard, strict=True), key=lambda pair: pair[0])
+    scores = await desk.expertise.similarity(draft.text, [known.title for known in draft.incidents])
+    score, best = max(zip(scores, draft.incidents, strict=True), key=lambda pair: pair[0])
     if score < SAME_TOPIC:
         return None
     await talk.route()

@@ -80,12 +80,12 @@ async def _leave_others_sessions(work: Work, person: str) -> None:
 
 
 async def _take_down_cards(work: Work, person: str) -> None:
-    """Cards, and what the desk put under them, are the desk's own copies of the person's words."""
+    """What went to staff and approvers holds the desk's own copies of the person's words."""
     cards = (
         select(Post)
         .join(Session)
-        .join(Escalation, (Escalation.card == Post.id) | (Escalation.card == Post.under))
-        .where(Session.requester == person, Escalation.session_id == Session.id)
+        .where(Session.requester == person, Post.conversation != Session.conversation)
+        .where((Post.thread == "") | Post.under.is_not(None))
         .where(Post.state == Sending.SENT, Post.ref.is_not(None))
     )
     for post in (await work.db.scalars(cards.order_by(Post.position.desc()))).all():

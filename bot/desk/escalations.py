@@ -12,7 +12,7 @@ from bot.desk.content import Button, Buttons, Channel, Line, Mention, Moment, Pr
 from bot.desk.learning import noting
 from bot.desk.wording import Words
 from bot.store.learning import HeldReply
-from bot.store.tables import Ending, Escalation, Role, Status
+from bot.store.tables import Ending, Escalation, Role, Stage, Status
 
 MOST_TEAM_BUTTONS = 20
 
@@ -90,6 +90,9 @@ async def raise_alarm(case: Case, team: Agent, topic: UrgentTopic) -> None:
     words, session = case.desk.words, case.session
     contacts = case.desk.ids_on(session.platform, topic.contact)
     contact = joined(", ", map(Mention, contacts)) or team.team
+    for message in await case.messages() if session.direct and not team.config.private else ():
+        if message.agent == ORCHESTRATOR and message.turn != session.turns:
+            message.stage = Stage.PAST  # nobody chose a team for these words
     escalation = await case.escalation()
     if escalation and escalation.team != team.id:
         await end(case, escalation, Ending.MOVED)
@@ -162,7 +165,11 @@ async def finish(case: Case, ending: Ending, actor: str | None = None) -> None:
 
 
 def team_button(case: Case, agent: Agent) -> Button:
-    return Button(team_label(case.words, agent), "pick_team", f"{case.session.id}:{agent.id}")
+    return Button(
+        team_label(case.words, agent),
+        "pick_team",
+        f"{case.session.id}:{case.session.turns}/{agent.id}",
+    )
 
 
 def team_label(words: Words, agent: Agent) -> str:

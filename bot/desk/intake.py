@@ -20,6 +20,7 @@ from bot.store.tables import Message, Post, Role, Session, Stage, Status
 
 # A bare attachment this soon after its author's question belongs to that question.
 AFTERTHOUGHT = datetime.timedelta(seconds=60)
+LINGERING = datetime.timedelta(days=7)
 
 
 class _AlreadyStored(Exception):
@@ -73,7 +74,7 @@ async def _take(
         return await _begin(work, message, verdict, case)
     if message.author == case.session.requester or message.mentions_desk:
         await _continue(case, message)
-    elif case.session.conversation == message.place.conversation:
+    elif not case.session.private_to:  # or a reaction in the old thread would give it away
         await _overhear(case, message, teams)
     return case
 
@@ -114,7 +115,9 @@ async def _afterthought(work: Work, message: Incoming) -> Case | None:
 def _starts_anew(case: Case, message: Incoming) -> bool:
     session = case.session
     if message.place.direct:
-        closed = session.status is Status.CLOSED
+        # What follows soon after a private request may well belong to it.
+        lingers = case.agent.config.private and case.work.now - session.active_at < LINGERING
+        closed = session.status is Status.CLOSED and not lingers
         return closed and message.top_level and not _is_afterword(case, message)
     # Someone else calls the desk into a thread whose own session has left it, or never began.
     left = session.conversation != message.place.conversation
@@ -187,6 +190,7 @@ async def _continue(case: Case, message: Incoming) -> None:
         case.become(Status.OPEN)
     if message.place.direct:
         session.thread = message.place.thread
+    session.chosen = False  # the choice was for earlier words, and these have not been screened
     case.touch()
     case.wake()
 
@@ -195,9 +199,11 @@ async def _overhear(case: Case, message: Incoming, teams: frozenset[str]) -> Non
     """Someone else replied in the thread: staff thereby claim it, and a colleague hushes it."""
     session, author, team = case.session, message.author, case.agent
     if session.status is Status.CLOSED:
-        return
+        if team.id not in teams or not manners.is_question(message.text):
+            return
+        await case.reopen(author, afresh=False)
     if team.id not in teams or session.status is Status.OFFERED:
-        if not session.quiet:
+        if not (session.quiet or session.direct):
             session.quiet = True
             case.record("hushed", actor=author)
         return

@@ -5,6 +5,7 @@ from enum import Enum, auto
 
 from agents import phrases
 from agents.config import UrgentTopic
+from agents.registry import Agent
 from bot.desk.desk import Desk
 from bot.desk.inputs import Incoming
 from bot.desk.wording import Wording
@@ -26,28 +27,54 @@ def judge(desk: Desk, message: Incoming) -> Verdict:
     wording, text = desk.wording, message.text
     if is_small_talk(wording, text):
         return Verdict.UNSURE if message.files else Verdict.CHATTER
-    question = not _QUESTION_MARKS.isdisjoint(_ADDRESS.sub("", text))
-    if message.broadcast or wording.heard("announcement").open(_EMOJI.sub("", text)):
-        return Verdict.UNSURE if question else Verdict.CHATTER
-    asks = question or wording.heard("request").occur_in(text)
+    question = is_question(text)
+    asks, own = (
+        question or wording.heard("request").occur_in(text),
+        wording.heard("own").occur_in(text),
+    )
+    calls = wants_person(desk, text) or urgent_topic(desk, text)
+    announces = message.broadcast or wording.heard("announcement").open(_EMOJI.sub("", text))
+    if calls and (own or not announces):
+        return Verdict.REQUEST
+    if announces:
+        return Verdict.UNSURE if question or (asks and own) else Verdict.CHATTER
     if message.to_colleague:
         return Verdict.UNSURE if asks else Verdict.CHATTER
-    if asks or wants_person(wording, text) or urgent_topic(desk, text):
-        return Verdict.REQUEST
-    return Verdict.UNSURE
+    return Verdict.REQUEST if asks else Verdict.UNSURE
 
 
-def wants_person(wording: Wording, text: str) -> bool:
+def wants_person(desk: Desk, text: str) -> bool:
+    wording = desk.wording
     if any(_only(wording, line, "person_alone") for line in text.splitlines()[-1:]):
         return True
-    return wording.heard("person").occur_in(text, unless=wording.heard("not_person"))
+    asks = wording.heard("person").occur_in(text, unless=wording.heard("not_person"))
+    return asks or team_asked_for(desk, text) is not None
+
+
+def team_asked_for(desk: Desk, text: str) -> Agent | None:
+    """The team in "can I talk to HR?"."""
+    wording = desk.wording
+    if not wording.heard("person_at").occur_in(text):
+        return None
+    for agent in desk.registry.specialists:
+        named = tuple(f"{start} {agent.team}" for start in wording.listed("person_at"))
+        if phrases.compiled(named, stem=False).occur_in(text, unless=wording.heard("not_person")):
+            return agent
+    return None
 
 
 def urgent_topic(desk: Desk, text: str) -> UrgentTopic | None:
-    for topic in desk.config.urgent:
-        if phrases.compiled(topic.phrases).scatter_in(text, unless=phrases.compiled(topic.unless)):
-            return topic
-    return None
+    """Of several, one that belongs to a private specialist comes first."""
+    matches = [
+        topic
+        for topic in desk.config.urgent
+        if phrases.compiled(topic.phrases).gather_in(text, unless=phrases.compiled(topic.unless))
+    ]
+    return max(matches, key=lambda t: desk.agent(t.agent or "").config.private, default=None)
+
+
+def is_question(text: str) -> bool:
+    return not _QUESTION_MARKS.isdisjoint(_ADDRESS.sub("", text))
 
 
 def is_greeting(wording: Wording, text: str) -> bool:

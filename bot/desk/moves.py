@@ -8,7 +8,7 @@ from agents.config import Priority
 from agents.handoff import Why
 from agents.registry import ORCHESTRATOR, Agent
 from agents.turn import Reason
-from bot.desk import cards, escalations
+from bot.desk import cards, escalations, manners
 from bot.desk import case as cases
 from bot.desk.case import Case
 from bot.desk.content import Content, Line, Mention, Place, Quote
@@ -121,6 +121,14 @@ async def reroute(case: Case, to: Agent, actor: str, direct: Place | None, note:
         case.say(Line(case.words("rerouted", agent=to.config.name)))
 
 
+def last_question(desk: Desk, messages: Sequence[Message]) -> list[Message]:
+    """The requester's messages of the latest turn that had a topic."""
+    said = [m for m in messages if m.role is Role.REQUESTER and m.stage is Stage.REMEMBERED]
+    turns = (m.turn for m in said if m.files or manners.has_topic(desk.wording, m.text))
+    latest = max((turn or 0 for turn in turns), default=None)
+    return [message for message in said if message.turn == latest]
+
+
 async def revise_copies(case: Case, message_id: int, shown: Content | None) -> None:
     """Edit, or with no content delete, the posts that show a stored message."""
     copies = select(Post).where(Post.message_id == message_id, text("posts.message_id IS NOT NULL"))
@@ -145,6 +153,9 @@ async def _to_staff(case: Case, to: Agent, actor: str, note: str) -> None:
     await escalations.end(case, old, Ending.MOVED, actor)
     if to.config.private:
         await _make_private(case, to)
+    elif by_requester:
+        for message in last_question(case.desk, await case.messages()):
+            case.file(message, to)
     sealed = old.sealed and not by_requester and not to.config.private
     new = await escalations.open_for(
         case, to, Reason(old.reason), Priority(old.priority), sealed=sealed
@@ -157,17 +168,20 @@ async def _to_staff(case: Case, to: Agent, actor: str, note: str) -> None:
 async def _make_private(case: Case, team: Agent) -> None:
     """Take what was said away from the agents and the card that had it by mistake."""
     for message in await case.messages():
-        if message.agent and not message.private:
+        if message.stage is Stage.WITHHELD and message.author == case.session.requester:
+            case.file(message, team)
+        elif message.agent and not message.private:
             message.agent, message.private = team.id, True
-            if message.role is Role.REQUESTER:
+            if message.role is not Role.AGENT:
                 await revise_copies(case, message.id, None)
     _forget_public_notes(case)
 
 
 async def _ask_again(case: Case, to: Agent) -> None:
     messages = await case.messages()
+    turns = {message.turn for message in last_question(case.desk, messages)}
     for message in messages:
-        if message.stage is Stage.REMEMBERED and message.turn == case.session.turns:
+        if message.stage is Stage.REMEMBERED and message.turn in turns:
             message.stage = Stage.PENDING if message.role is Role.REQUESTER else Stage.PAST
             message.agent, message.addressed = None, True
             message.private |= to.config.private
@@ -175,7 +189,7 @@ async def _ask_again(case: Case, to: Agent) -> None:
         _forget_public_notes(case)
     await case.cancel_replies()
     case.give_to(to)
-    case.session.chosen, case.session.quiet = True, False
+    case.session.chosen, case.session.quiet = bool(turns), False
     case.become(Status.OPEN)
     if any(message.stage is Stage.PENDING for message in messages):
         case.wake()

@@ -190,7 +190,8 @@ class Replier:
 def is_unsure_of_team(case: Case, agent: Agent) -> bool:
     """Whether a card would carry a direct message's words to a team that nobody chose."""
     unsure = agent.id == ORCHESTRATOR and bool(case.desk.registry.specialists)
-    return case.session.direct and unsure
+    after_private = case.session.private_to is not None and not agent.config.private
+    return case.session.direct and (unsure or after_private)
 
 
 async def relay(case: Case, messages: Sequence[Message]) -> None:

@@ -1,19 +1,22 @@
 """The buttons that requesters press."""
 
 import contextlib
+import dataclasses
 from collections.abc import AsyncIterator
 
 from sqlalchemy import delete
 
+from agents.handoff import brief
 from agents.registry import Agent
 from agents.turn import Reason
 from bot.desk import case as cases
 from bot.desk import escalations, forms, moves, people, replies
 from bot.desk.case import Case
-from bot.desk.content import Content, Form, Line, Mention, Place, line
+from bot.desk.content import Content, Form, Line, Mention, Place, Quote, line
 from bot.desk.desk import Desk, Refused
 from bot.desk.inputs import Action
 from bot.desk.learning import noting
+from bot.store import queries
 from bot.store.tables import Ending, Message, Session, Stage, Status, Thread
 
 
@@ -96,17 +99,24 @@ async def wrong_team(desk: Desk, action: Action) -> Form | None:
     if not teams:
         raise Refused(words("no_such_team"))
     choices = tuple((team.id, escalations.team_label(words, team)) for team in teams)
-    return forms.ask(words, "wrong_team", "team", choices=choices)
+    async with desk.reading() as db:
+        asked = moves.last_question(desk, await queries.current_messages(db, session.id))
+    # The button may be an old one, so show what would move.
+    intro = tuple(Quote(brief(message.text)) for message in asked[-3:] if message.text)
+    return dataclasses.replace(forms.ask(words, "wrong_team", "team", choices=choices), intro=intro)
 
 
 async def pick_team(desk: Desk, action: Action) -> None:
     session = await _movable(desk, action)
-    await _move(desk, session, action.extra, action.person)
+    turn, _, team = action.extra.partition("/")
+    if turn != str(session.turns):  # it would move a later message than the one it stands under
+        raise Refused(desk.wording.words(session.locale)("stale_button"))
+    await _move(desk, session, team, action.person)
 
 
 async def share(desk: Desk, action: Action) -> None:
     """Pass on what was withheld from staff because it looked private."""
-    async with _own(desk, action) as case:
+    async with cases.opened(desk, action.id) as case:
         withheld = await _withheld(case, action.person)
         if not case.session.with_staff:
             raise Refused(case.words("stale_button"))
@@ -118,7 +128,7 @@ async def share(desk: Desk, action: Action) -> None:
 async def ask_privately(desk: Desk, action: Action) -> None:
     """Make a new request of what was withheld, in the requester's direct messages."""
     direct = await desk.platforms[action.platform].directory.direct(action.person)
-    async with _own(desk, action) as case:
+    async with cases.opened(desk, action.id) as case:
         await moves.split_off(case, await _withheld(case, action.person), direct)
 
 

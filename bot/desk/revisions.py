@@ -2,7 +2,7 @@
 
 from sqlalchemy import select, update
 
-from bot.desk import cards, moves, secrets
+from bot.desk import cards, moves, screening, secrets
 from bot.desk import case as cases
 from bot.desk import work as works
 from bot.desk.case import Case
@@ -10,7 +10,7 @@ from bot.desk.content import Aside, Content, Place, Quote
 from bot.desk.desk import Desk
 from bot.desk.inputs import Revision
 from bot.store import personal
-from bot.store.tables import Handoff, Message, Stage
+from bot.store.tables import Handoff, Message, Role, Stage
 
 
 async def apply(desk: Desk, revision: Revision) -> None:
@@ -36,6 +36,9 @@ async def apply(desk: Desk, revision: Revision) -> None:
             case.warn_of_secret(place, revision.ref, message.author)
         if revision.text is None:
             await forget(case, message)
+        elif message.agent and not message.private and await _is_private(case, message):
+            message.stage, message.agent, message.private = Stage.PAST, None, True
+            await _rederive(case, message, None)
         else:
             copy = Content((Aside(case.words("edited_copy")), Quote(message.text)))
             await _rederive(case, message, copy)
@@ -44,7 +47,14 @@ async def apply(desk: Desk, revision: Revision) -> None:
 async def forget(case: Case, message: Message) -> None:
     """The empty row stays, so that a late repeat of the event cannot bring the text back."""
     message.text, message.files, message.stage, message.agent = "", None, Stage.PAST, None
+    for reply in await case.messages():
+        if reply.role is Role.AGENT and reply.turn == message.turn:
+            reply.stage = Stage.PAST  # it may repeat the words
     await _rederive(case, message, None)
+
+
+async def _is_private(case: Case, message: Message) -> bool:
+    return await screening.private_team(case.desk, message.text, case.session) is not None
 
 
 async def _rederive(case: Case, message: Message, copy: Content | None) -> None:

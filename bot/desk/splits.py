@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from agents import privacy
 from agents.registry import ORCHESTRATOR
 from bot.desk import case as cases
-from bot.desk import forms, requesters, secrets
+from bot.desk import forms, requesters, screening, secrets
 from bot.desk.case import Case
 from bot.desk.content import Aside, Button, Buttons, Form, Line, Place, Quote
 from bot.desk.desk import Desk, Refused
@@ -31,8 +30,8 @@ async def find(desk: Desk, text: str, readers: frozenset[str]) -> OtherPart | No
     clauses = [clause.strip() for clause in _BETWEEN_CLAUSES.split(text) if clause.strip()]
     parts: dict[str, list[str]] = {}
     for clause in clauses[:MOST_CLAUSES] if len(clauses) > 1 else ():
-        sensitive = desk.wording.heard("sensitive").scatter_in(clause)
-        if await privacy.screen(desk.expertise, clause, ORCHESTRATOR, sensitive=sensitive):
+        personal = desk.wording.heard("refers_back").occur_in(clause)
+        if personal or await screening.private_team(desk, clause):
             continue
         route = await desk.expertise.route(clause)
         agent = desk.agent(route.agent)

@@ -1,6 +1,7 @@
 """The buttons on an escalation's card."""
 
 import contextlib
+import dataclasses
 from collections.abc import AsyncIterator
 
 from agents.config import Priority
@@ -113,10 +114,14 @@ async def reply(desk: Desk, action: Action) -> Form | None:
             await escalations.claim(case, escalation, action.person, action.person)
         deadlines.expect_claimer(desk, escalation, case.work.now)
         case.touch()
-        case.remember(Role.STAFF, action.person, text, case.agent)
+        if escalation.private and case.session.direct and case.session.parent_id is None:
+            # An answer typed at the top level must not go to whichever request is there.
+            await moves.take_direct(case, dataclasses.replace(case.place, thread=""))
+        message = case.remember(Role.STAFF, action.person, text, case.agent)
+        await case.work.db.flush()
         case.say(Prose(text), persona=Persona(author.name, author.avatar))
         told = Line(desk.words("replied", who=Mention(action.person)))
-        cards.under(case, escalation, told, Quote(text))
+        cards.under(case, escalation, told, Quote(text), message_id=message.id)
         case.record("staff_replied", actor=action.person, agent=escalation.team)
     return None
 

@@ -7,7 +7,7 @@ from agents.blackboard import Blackboard
 from agents.handoff import Packet
 from agents.model import Claude, ModelFailed
 from agents.turn import Answer, Trail, Turn
-from bot.desk import accounts, cards, drafts, markdown, sources
+from bot.desk import accounts, cards, drafts, markdown, people, sources
 from bot.desk import case as cases
 from bot.desk.content import Aside, Button, Buttons, Line, Part, Place, Prose
 from bot.desk.desk import Desk, Refused
@@ -30,7 +30,8 @@ async def run(desk: Desk, key: str, attempts: int) -> None:
         async with desk.reading() as db:
             gauges = await queries.gauges(db, person, desk.clock())
         claude = desk.claude_within(gauges.spent_today)
-        answer = None if attempts else await _draft(desk, claude, session, trail)
+        allowed = trail.agent.is_open_to(await people.identities(desk, session.platform, person))
+        answer = None if attempts or not allowed else await _draft(desk, claude, session, trail)
         async with cases.opened(desk, session.id) as case:
             escalation = await case.escalation()
             if escalation and escalation.team == trail.agent.id:

@@ -100,7 +100,8 @@ async def _answer(case: Case, draft: Draft, decision: Decision) -> None:
         await case.reopen(draft.author)
     elif session.status is Status.OFFERED:
         case.become(Status.OPEN)
-    await _relocate(case, draft.batch, decision.direct)
+    if not isinstance(ruling, Relay):
+        await _relocate(case, draft.batch, decision.direct)
     session.turns += not isinstance(ruling, Relay)
     session.chosen, session.ending, session.passing = False, None, None
     case.touch()
@@ -163,12 +164,12 @@ def _hand_over(case: Case, draft: Draft, decision: Decision) -> None:
     done, escalated = isinstance(decision.ruling, Done), isinstance(decision.ruling, Escalate)
     if not isinstance(decision.ruling, Relay):
         board.note(agent, "status", "done" if done else "escalated" if escalated else "active")
-    asked = [m for m in (*draft.remembered, *draft.batch) if m.agent == agent.id and m.text]
+    own = (m for m in (*draft.remembered, *draft.batch) if m.agent == agent.id)
+    asked = [message.text for message in own if message.role is Role.REQUESTER and message.text]
     if asked and not board.get(agent.id, "intent"):
-        board.note(agent, "intent", brief(asked[0].text)[:200])
+        board.note(agent, "intent", brief(asked[0])[:200])
     if done and not board.get(agent.id, "summary"):
-        words = " ".join(message.text for message in asked if message.role is Role.REQUESTER)
-        board.note(agent, "summary", brief(words))
+        board.note(agent, "summary", brief(" ".join(asked)))
     case.session.blackboard = board.stored()
     for handoff in trail.handoffs:
         case.give_to(case.desk.agent(handoff.target))
@@ -176,10 +177,11 @@ def _hand_over(case: Case, draft: Draft, decision: Decision) -> None:
     handoffs = list(trail.handoffs)
     if done:
         case.session.ending = Ending.SOLVED
+    # A private specialist keeps the thread, in case what comes next is an afterthought.
+    if done and agent.id != ORCHESTRATOR and not agent.config.private:
         case.give_to(case.desk.registry.orchestrator)
-        if agent.id != ORCHESTRATOR:
-            result = Packet(objective=board.get(agent.id, "summary"))
-            handoffs.append(Passed(agent.id, ORCHESTRATOR, Why.DONE, result, agent.config.private))
+        result = Packet(objective=board.get(agent.id, "summary"))
+        handoffs.append(Passed(agent.id, ORCHESTRATOR, Why.DONE, result, private=False))
     _record(case, trail, handoffs)
 
 

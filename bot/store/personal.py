@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Text, cast, delete, func, or_, select, text, update
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.ext.asyncio import AsyncSession
+from sqlalchemy.orm import aliased
 
 from bot.store import learning  # noqa: F401  (its tables join the metadata)
 from bot.store.tables import Event, Mark, Message, Post, Sending, Session, Stage, Status, Table
@@ -73,7 +74,9 @@ async def purge(db: AsyncSession, now: datetime.datetime, days: int) -> int:
     """Delete a batch of what is past retention. A request that waits on staff is never purged."""
     cutoff = now - datetime.timedelta(days=days)
     old = select(Session.id).where(Session.active_at < cutoff)
-    old = old.where(Session.status.not_in([Status.WAITING, Status.CLAIMED])).limit(PURGE_BATCH)
+    child, with_staff = aliased(Session), [Status.WAITING, Status.CLAIMED]
+    awaited = select(child.id).where(child.parent_id == Session.id, child.status.in_(with_staff))
+    old = old.where(Session.status.not_in(with_staff), ~awaited.exists()).limit(PURGE_BATCH)
     ids = (await db.scalars(old.with_for_update(skip_locked=True))).all()
     await remove(db, ids)
     early = text("messages.session_id IS NULL")

@@ -20,8 +20,8 @@ hours:
   holidays: US  # a country or region, such as DE or GB-ENG
 
 # An urgent topic skips the articles: the requester gets `text`, and `contact` is alerted at any
-# hour. A phrase matches when all its words are in one sentence, in any order, case or ending, so
-# "laptop stolen" matches "Someone has stolen my laptop". `a|b` means either word.
+# hour. A phrase matches when its words stand close together, in any order, case or ending, so
+# "laptop stolen" matches "Someone has stolen my laptop". `a|b` is either word, and `a-b` both in a row.
 # A word from `unless` in the same sentence rules a match out, as in "I lost my laptop charger".
 urgent:
   - name: Phishing
@@ -65,7 +65,7 @@ urgent:
       - left laptop|macbook|phone train|taxi|uber|bus|plane|airport|cafe
     unless:
       - laptop|macbook|phone charger|cable|adapter|password|stand|sleeve|number
-      - lost connection|access|wifi|wi-fi|signal|power|sound|files|internet|network|vpn
+      - lost file|code|connection|access|wifi|wi-fi|signal|power|sound|files|internet|network|vpn
 
   - name: Harassment
     agent: hr
@@ -116,8 +116,8 @@ urgent:
       - weapon|gun office|building
       - active shooter
       - suicide|suicidal
-      - kill|harm myself
-      - want hurt myself
-      - self harm
-      - want to die
-      - want end my life
+      - kill-myself|harm-myself
+      - want hurt-myself
+      - self-harm
+      - want-to-die
+      - end-my-life

@@ -39,7 +39,7 @@ async def test_help_lists_only_what_the_person_may_use(desk):
     def listed(shown):
         return {name for name in commands.COMMANDS if f"`/desk {name}" in shown}
 
-    everyone = {"mine", "receipt", "help"}
+    everyone = {"mine", "receipt", "run", "help"}
     assert listed(await desk("", EMMA)) == everyone
     assert listed(await desk("help", SAM)) == everyone | {"queue", "incident"}
     assert listed(await desk("help", HANA)) == everyone | {"queue", "incident", "sessions", "show"}

@@ -214,3 +214,14 @@ async def test_a_lost_charger_is_not_a_lost_laptop(quoting):
     assert quoting.cards() == []
     await quoting.ask("I lost my laptop")
     assert len(quoting.cards()) == 1
+
+
+async def test_a_question_from_staff_in_a_resolved_thread_claims_it_again(office):
+    thread, card = await escalated(office)
+    await office.click(SAM, card, "claim")
+    await office.click(SAM, card, "Resolve")
+    await office.reply(thread, "Glad to help.", SAM)
+    assert (await office.session()).status is Status.CLOSED
+    await office.reply(thread, "One more thing: which office are you in?", SAM)
+    await office.reply(thread, "London")
+    assert ((await office.session()).status, len(office.claude.requests)) == (Status.CLAIMED, 1)

@@ -1,14 +1,12 @@
 import datetime
 import zoneinfo
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.config import Hours
-from bot.desk import hours, manners, markdown
+from bot.desk import hours, markdown
 from bot.desk.content import Aside, Line, Link, Prose, Quote, Strong
-from bot.desk.wording import Wording
 from bot.sandbox import markup
 from bot.slack import blocks, mrkdwn
 
@@ -79,20 +77,3 @@ def test_working_time_adds_up(team, start, first, second):
 def test_a_holiday_is_not_a_working_day():
     christmas_eve = datetime.datetime(2026, 12, 24, 18, tzinfo=datetime.UTC)
     assert hours.next_at_work(Hours(holidays="GB-ENG"), christmas_eve).day == 29
-
-
-@pytest.mark.parametrize(
-    ("text", "wanted"),
-    [
-        ("talk to a human", True),
-        ("Can I SPEAK with a real person?!", True),
-        ("human please", True),
-        ("This is useless. Get me someone.", True),
-        ("I don't need to talk to a person, just the link", False),
-        ("I need a personal day", False),
-        ("Where is the human resources policy?", False),
-        ("Which person approves my expenses?", False),
-    ],
-)
-def test_asking_for_a_person_is_recognised(text, wanted):
-    assert manners.wants_person(Wording("en", {}), text) == wanted

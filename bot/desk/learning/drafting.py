@@ -61,7 +61,7 @@ async def exchange(desk: Desk, session: Session, escalation: Escalation) -> Exch
     if not replies:
         raise Refused(desk.words("article_nothing"))
     before = list(itertools.takewhile(lambda message: message is not replies[0], messages))
-    asked = noting.question(desk.wording, before)
+    asked = noting.question(desk, before)
     names = await _names(desk, session, messages)
     return Exchange(
         scrubbing.scrub(asked.text if asked else "", names),

@@ -10,7 +10,7 @@ from agents.registry import Agent
 from agents.turn import Reason
 from bot.desk import cards, manners
 from bot.desk.case import Case
-from bot.desk.wording import Wording
+from bot.desk.desk import Desk
 from bot.store.learning import Citation, Correction, Gap, Lack
 from bot.store.tables import Escalation, Message, Role
 from knowledge import followups
@@ -26,13 +26,14 @@ _FOR_WANT_OF_AN_ANSWER = (
 )
 
 
-def question(wording: Wording, messages: Sequence[Message]) -> Message | None:
+def question(desk: Desk, messages: Sequence[Message]) -> Message | None:
     """What the requester last asked that makes sense alone, or else what they began with."""
+    wording = desk.wording
     said = [m for m in messages if m.role is Role.REQUESTER and manners.has_topic(wording, m.text)]
 
     def stands_alone(message: Message) -> bool:
         text = message.text
-        gives_up = manners.wants_person(wording, text) or manners.is_done(wording, text)
+        gives_up = manners.wants_person(desk, text) or manners.is_done(wording, text)
         failed = wording.heard("did_not_work").occur_in(text)
         return not (gives_up or failed or followups.leans_back(text))
 
@@ -46,7 +47,7 @@ async def nearest(expertise: Expertise, agent_id: str, text: str) -> Article | N
 
 
 async def unanswered(case: Case, agent: Agent, batch: Sequence[Message]) -> None:
-    await _gap(case, question(case.desk.wording, batch), agent.id, Lack.UNANSWERED)
+    await _gap(case, question(case.desk, batch), agent.id, Lack.UNANSWERED)
 
 
 async def escalated(case: Case, escalation: Escalation) -> None:
@@ -58,7 +59,7 @@ async def rated(case: Case) -> None:
     """A rating can be changed, and the latest counts."""
     earlier = delete(Gap).where(Gap.session_id == case.session.id, Gap.lack == Lack.RATED)
     await case.work.db.execute(earlier)
-    asked = question(case.desk.wording, await case.messages())
+    asked = question(case.desk, await case.messages())
     if asked and asked.agent and case.session.rating == -1:
         await _gap(case, asked, asked.agent, Lack.RATED)
 
@@ -95,7 +96,7 @@ def cited(case: Case, reply: Message) -> None:
 
 
 async def _asked(case: Case, team: str) -> Message | None:
-    return question(case.desk.wording, cards.readable(await case.messages(), team))
+    return question(case.desk, cards.readable(await case.messages(), team))
 
 
 async def _gap(case: Case, asked: Message | None, agent_id: str, lack: Lack) -> None:

@@ -17,6 +17,8 @@ from agents.phrases import Phrases
 from bot.desk.content import Button, Span, Text
 
 _HEARD = "phrases"
+# The other lists are matched as written: "personal" is not "person", nor "updated" an "update".
+_STEMMED = frozenset({"request", "hint", "did_not_work", "sensitive", "blocked", "affects_many"})
 
 
 @dataclass(frozen=True)
@@ -59,9 +61,11 @@ class Wording:
 
     def _heard(self, *names: str) -> Phrases:
         """Phrases are recognised in every language, whatever the requester's locale."""
+        return Phrases(self.listed(*names), stem=_STEMMED.issuperset(names))
+
+    def listed(self, *names: str) -> list[str]:
         sources = (_built_in(), *self._translations.values())
-        lists = (source.get(_HEARD, {}).get(name, ()) for source in sources for name in names)
-        return Phrases(phrase for phrases in lists for phrase in phrases)
+        return [p for s in sources for name in names for p in s.get(_HEARD, {}).get(name, ())]
 
 
 def load(desk: Path, language: str) -> Wording:

@@ -4,7 +4,6 @@ button_person: Talk to a person
 button_wrong_team: Wrong team
 button_new_request: New request
 button_accept: Ask the desk
-button_resume: Ask the desk again
 button_withdraw: I no longer need a person
 button_share: Share it with them
 button_ask_privately: Ask privately instead
@@ -53,8 +52,6 @@ solved: Glad that solved it. Write here again if anything else comes up.
 withdrawn: I've told {team} that you no longer need them.
 new_request: Starting afresh. What can I help you with?
 stepped_aside: Your earlier request is still with {team}, and continues in this thread.
-resumed: I'm listening again.
-rate: How did we do?
 rated: Thank you for the feedback.
 closed_by_admin: "{who} closed this request. Write here again to reopen it."
 

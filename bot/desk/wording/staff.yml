@@ -22,6 +22,7 @@ card_reason: Why
 card_age: Escalated
 card_summary: Summary
 card_words: In their words
+card_task: The task
 card_facts: Known facts
 card_tried: What the desk tried
 card_step: "• {agent}: {text}"

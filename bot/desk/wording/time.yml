@@ -32,6 +32,6 @@ incident_unknown: There is no open incident with that number. `/desk incident` l
 incident_sent: "Sent to {count} threads."
 incident_too_long: Please keep that under {limit} characters.
 incident_update: "Update on {title}: {text}"
-incident_all_clear: "All clear: {title} is over. {text}"
+incident_all_clear: "All clear on “{title}”. {text}"
 burst: "{count} people have asked about much the same thing in the last {minutes} minutes. Is something down?"
 only_staff_or_admins: Only staff and admins can do that.
