@@ -7,7 +7,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet
 INSTALL := $(PIP) --constraint requirements.txt --editable
 
-.PHONY: install demo test lint requirements
+.PHONY: install demo test lint bench requirements
 .NOTPARALLEL:
 
 install: .venv/.installed
@@ -23,6 +23,22 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The peers get their own environment: one of them also has a package called `agents`.
+DATA ?= $(wildcard ../shared/data)
+PEERS := bench/out/peers
+ifneq ($(filter bench,$(MAKECMDGOALS)),)
+$(if $(DATA),,$(error Name the folder of public sets that docs/speed.md describes: make bench DATA=FOLDER))
+endif
+
+bench: .venv/.installed-dev $(PEERS)/.installed
+	$(BIN)/python -m bench.speed '$(DATA)' $(ARGS)
+
+$(PEERS)/.installed: bench/peers/requirements.txt | $(BIN)/pip
+	$(PIP) uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(PEERS)
+	$(BIN)/uv pip sync --quiet --python $(PEERS)/bin/python $<
+	@touch $@
 
 # Keeps the pins that still fit pyproject.toml. To move them all: make requirements ARGS=--upgrade
 # Intel Macs get the last releases that have wheels for them.
