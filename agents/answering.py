@@ -109,10 +109,9 @@ def _remember(proposal: Proposal, turn: Turn, agent: Agent) -> None:
     board = turn.blackboard
     if proposal.summary:
         board.note(agent, "summary", brief(proposal.summary))
-    if proposal.intent:
-        board.note(agent, "intent", proposal.intent[:200])
-    if proposal.entities:
-        news = {entity.name[:60]: entity.value[:200] for entity in proposal.entities}
+    if proposal.facts:
+        pairs = (fact.partition(":") for fact in proposal.facts)
+        news = {name.strip()[:60]: value.strip()[:200] or "yes" for name, _, value in pairs}
         older = board.get(agent.id, "entities") or {}
         merged = [*((k, v) for k, v in older.items() if k not in news), *news.items()]
         board.note(agent, "entities", dict(merged[-MAX_ENTITIES:]))

@@ -8,7 +8,7 @@ from importlib import resources
 from string import Template
 
 from agents import flagging
-from agents.handoff import Packet
+from agents.handoff import Packet, brief
 from agents.model import Prompt
 from agents.registry import ORCHESTRATOR, Agent, Registry
 from agents.turn import Turn
@@ -31,11 +31,11 @@ def prompt(
     *,
     with_tools: bool = False,
 ) -> Prompt:
-    notes = turn.blackboard.seen_by(agent.id)
+    notes = _notes(turn, agent)
     sections = [
         section("requester", _json(dict(turn.profile))),
         section("notes", _json(notes) if notes else ""),
-        handoff(packet) if packet else "",
+        handoff(packet) if packet and packet.objective != brief(turn.text) else "",
         *numbered(passages),
         section("notes", f"You cannot open {_json(turn.unread)}." if turn.unread else ""),
         section("correction", correction),
@@ -88,6 +88,16 @@ def system(
 
 def numbered(passages: Sequence[Passage]) -> list[str]:
     return [_passage(number, passage) for number, passage in enumerate(passages, 1)]
+
+
+def _notes(turn: Turn, agent: Agent) -> dict[str, object]:
+    """Notes are paid for on every call, so a specialist gets no peer's status or intent."""
+    notes = turn.blackboard.seen_by(agent.id)
+    if agent.id == ORCHESTRATOR:
+        return notes
+    own_intent = None if turn.history(agent) else f"{agent.id}.intent"
+    bookkeeping = (".status", ".intent")
+    return {k: v for k, v in notes.items() if k == own_intent or not k.endswith(bookkeeping)}
 
 
 def _passage(number: int, passage: Passage) -> str:

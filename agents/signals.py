@@ -17,22 +17,16 @@ class Signal(StrEnum):
     PLAN = "PLAN"  # the orchestrator's alone
 
 
-class Entity(BaseModel):
-    name: str
-    value: str
-
-
-# Every output token is waiting time, so all but two fields may be left out. The prompts explain
+# Every output token is waiting time, so each field may be left out. The prompts explain
 # them; a docstring here would be sent as part of the schema.
 class Proposal(BaseModel):
     signal: Signal | None = None
     to: str | None = None
-    reply: str
-    cited: list[int]
+    reply: str = ""
+    cited: list[int] = []
     asking: bool = False
     summary: str = ""
-    intent: str = ""
-    entities: list[Entity] = []
+    facts: list[str] = []
     blocked: bool = False
     affects_many: bool = False
 

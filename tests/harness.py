@@ -224,8 +224,8 @@ def write(folder, files):
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(change, dict):
-            before = yaml.safe_load(path.read_text()) if path.exists() else {}
-            change = yaml.safe_dump(before | change)
+            before = yaml.load(path.read_text(), yaml.CSafeLoader) if path.exists() else {}
+            change = yaml.dump(before | change, Dumper=yaml.CSafeDumper)
         path.write_text(change)
 
 

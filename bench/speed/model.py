@@ -124,12 +124,8 @@ def _proposal(request: Request, question: Question, *, mine: bool) -> Json:
     """What Deskhand's prompt asks for, as far as its schema has a place for it."""
     if mine:
         wanted: Json = {"reply": question.answer, "cited": [1] * ("<passage>" in request.latest)}
-        if json.dumps(question.intent) not in request.latest:
-            wanted["intent"] = question.intent
         if len(request.messages) == 1:
-            wanted["entities"] = [{"name": "subject", "value": question.text.split()[-1]}]
+            wanted["facts"] = [f"subject: {question.text.split()[-1]}"]
     else:
-        wanted = {"signal": "TOPIC_SHIFT", "to": question.agent, "summary": question.text}
-        empty = {"reply": "", "cited": []}
-        wanted |= {key: empty[key] for key in empty.keys() & request.schema["required"]}
+        wanted = {"signal": "TOPIC_SHIFT", "to": question.agent}
     return {key: wanted[key] for key in request.schema["properties"] if key in wanted}

@@ -39,7 +39,6 @@ PLAIN = re.compile(r"(?!.*\w\.[a-zA-Z])[\w ,.?!'\"$%()/-]+", re.ASCII)
 class Question:
     text: str
     agent: str  # whose subject it is
-    intent: str
 
     @property
     def answer(self) -> str:
@@ -54,13 +53,13 @@ class Workload:
         self._train = self._rows("clinc150/train.jsonl")
         taught = {row["text"] for row in self._train}
         questions = [
-            Question(row["text"], DOMAINS.get(row["agent"], ORCHESTRATOR), _intent(row))
+            Question(row["text"], DOMAINS.get(row["agent"], ORCHESTRATOR))
             for row in self._rows("clinc150/dev.jsonl")
             if row["agent"] in (*DOMAINS, None) and row["text"] not in taught
         ]
         for row in self._rows("techqa/questions.jsonl"):
             title = " ".join(row["question"].strip().partition("\n")[0].split())
-            questions.append(Question(title, "it", _intent({"text": title})))
+            questions.append(Question(title, "it"))
         self.questions = {q.text: q for q in questions if PLAIN.fullmatch(q.text)}
 
     def threads(self, count: int, turns: int = 1, topics: int = 1) -> list[list[Question]]:
@@ -97,7 +96,7 @@ class Workload:
         intents = collections.defaultdict(list)
         for row in self._train:
             if DOMAINS.get(row["agent"]) == agent:
-                intents[_intent(row)].append(row["text"])
+                intents[row["intent"].replace("_", " ")].append(row["text"])
         return {
             "description": ", ".join(intents),
             "examples": [text for own in intents.values() for text in own[:EXAMPLES_AN_INTENT]],
@@ -115,8 +114,3 @@ class Workload:
 
     def _rows(self, file: str) -> list[dict[str, Any]]:
         return [json.loads(line) for line in (self._data / file).read_bytes().splitlines()]
-
-
-def _intent(row: dict[str, Any]) -> str:
-    """The set's label, or else the first few words."""
-    return (row.get("intent") or " ".join(row["text"].split()[:3])).replace("_", " ")

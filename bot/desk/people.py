@@ -12,7 +12,7 @@ from agents.registry import Agent
 from bot.desk.content import Place
 from bot.desk.desk import Desk, Refused
 from bot.desk.platform import Person, PlatformError, Undeliverable
-from bot.store.tables import Escalation
+from bot.store.tables import Escalation, Session
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -103,6 +103,12 @@ async def identities(desk: Desk, platform: str, who: str) -> frozenset[str]:
     named = list(desk.expertise.audiences | desk.registry.audiences)
     members = await asyncio.gather(*(expand(desk, platform, [id]) for id in named))
     return frozenset({who, *(id for id, group in zip(named, members, strict=True) if who in group)})
+
+
+async def teams_for(desk: Desk, session: Session) -> list[Agent]:
+    """The teams that the requester may use."""
+    own = await identities(desk, session.platform, session.requester)
+    return [agent for agent in desk.registry.front if agent.is_open_to(own)]
 
 
 async def audience(desk: Desk, place: Place, who: str) -> Audience:

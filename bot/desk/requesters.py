@@ -7,7 +7,6 @@ from collections.abc import AsyncIterator
 from sqlalchemy import delete
 
 from agents.handoff import brief
-from agents.registry import Agent
 from agents.turn import Reason
 from bot.desk import case as cases
 from bot.desk import escalations, forms, moves, people, replies
@@ -95,7 +94,7 @@ async def wrong_team(desk: Desk, action: Action) -> Form | None:
         await _move(desk, session, action.answers["team"], action.person)
         return None
     words = desk.wording.words(session.locale)
-    teams = [team for team in await teams_for(desk, session) if team.id != session.agent]
+    teams = [team for team in await people.teams_for(desk, session) if team.id != session.agent]
     if not teams:
         raise Refused(words("no_such_team"))
     choices = tuple((team.id, escalations.team_label(words, team)) for team in teams)
@@ -132,12 +131,6 @@ async def ask_privately(desk: Desk, action: Action) -> None:
         await moves.split_off(case, await _withheld(case, action.person), direct)
 
 
-async def teams_for(desk: Desk, session: Session) -> list[Agent]:
-    """The teams that the requester may use."""
-    identities = await people.identities(desk, session.platform, session.requester)
-    return [agent for agent in desk.registry.front if agent.is_open_to(identities)]
-
-
 async def _withheld(case: Case, author: str) -> list[Message]:
     messages = await case.messages()
     if withheld := [m for m in messages if m.stage is Stage.WITHHELD and m.author == author]:
@@ -146,7 +139,9 @@ async def _withheld(case: Case, author: str) -> list[Message]:
 
 
 async def _move(desk: Desk, session: Session, team_id: str, actor: str) -> None:
-    team = next((team for team in await teams_for(desk, session) if team.id == team_id), None)
+    team = next(
+        (team for team in await people.teams_for(desk, session) if team.id == team_id), None
+    )
     if team is None:
         raise Refused(desk.wording.words(session.locale)("no_such_team"))
     direct = await moves.direct_place(desk, session, team)

@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from agents.registry import ORCHESTRATOR
 from bot.desk import case as cases
-from bot.desk import forms, requesters, screening, secrets
+from bot.desk import forms, people, screening, secrets
 from bot.desk.case import Case
 from bot.desk.content import Aside, Button, Buttons, Form, Line, Place, Quote
 from bot.desk.desk import Desk, Refused
@@ -59,7 +59,7 @@ async def confirm(desk: Desk, action: Action) -> Form | None:
         raise Refused(words("only_requester"))
     if action.answers is None:
         return forms.ask(words, "split", "text", initial=action.extra)
-    if (agent := desk.agent(agent_id)) not in await requesters.teams_for(desk, session):
+    if (agent := desk.agent(agent_id)) not in await people.teams_for(desk, session):
         raise Refused(words("no_such_team"))
     posted = select(Post.ref).where(Post.session_id == session.id, Post.ref.is_not(None))
     posted = posted.where(Post.conversation == session.conversation, Post.thread == "")

@@ -5,7 +5,7 @@ import dataclasses
 from collections.abc import AsyncIterator
 
 from agents.config import Priority
-from bot.desk import cards, deadlines, escalations, forms, moves, people, requesters, secrets
+from bot.desk import cards, deadlines, escalations, forms, moves, people, secrets
 from bot.desk import case as cases
 from bot.desk.case import Case
 from bot.desk.content import Content, Form, Line, Mention, Persona, Prose, Question, Quote, line
@@ -56,7 +56,7 @@ async def reassign(desk: Desk, action: Action) -> Form | None:
 
 async def move(desk: Desk, action: Action) -> Form | None:
     session, seen = await permitted(desk, action)
-    teams = {t.id: t for t in await requesters.teams_for(desk, session) if t.id != seen.team}
+    teams = {t.id: t for t in await people.teams_for(desk, session) if t.id != seen.team}
     if not teams or (action.answers and action.answers["team"] not in teams):
         raise Refused(desk.words("no_such_team"))
     if action.answers is None:

@@ -166,7 +166,9 @@ def _hand_over(case: Case, draft: Draft, decision: Decision) -> None:
         board.note(agent, "status", "done" if done else "escalated" if escalated else "active")
     own = (m for m in (*draft.remembered, *draft.batch) if m.agent == agent.id)
     asked = [message.text for message in own if message.role is Role.REQUESTER and message.text]
-    if asked and not board.get(agent.id, "intent"):
+    if trail.handoffs and draft.text:
+        board.note(agent, "intent", trail.handoffs[-1].packet.objective[:200])
+    elif asked and not board.get(agent.id, "intent"):
         board.note(agent, "intent", brief(asked[0])[:200])
     if done and not board.get(agent.id, "summary"):
         board.note(agent, "summary", brief(" ".join(asked)))

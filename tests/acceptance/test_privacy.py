@@ -66,8 +66,7 @@ async def seen_by(office, person):
 
 async def test_a_private_conversation_reaches_only_its_specialist_and_staff(office, log):
     dm = office.chat.dm(EMMA)
-    facts = [{"name": "condition", "value": PRIVATE}]
-    office.claude.script(says(f"For {PRIVATE}, tell HR.", intent=PRIVATE, entities=facts))
+    office.claude.script(says(f"For {PRIVATE}, tell HR.", facts=[f"condition: {PRIVATE}"]))
     thread = await office.ask(LEAVE)
     (pointer,) = office.answers(thread)
     assert (pointer.shown, pointer.username) == ("I've replied in a direct message.", None)
@@ -223,7 +222,7 @@ async def test_a_pasted_secret_goes_nowhere_and_the_requester_is_told(office, lo
 
 @pytest.mark.parametrize("deleted", [True, False])
 async def test_an_edit_or_deletion_reaches_every_copy(office, deleted):
-    office.claude.script(says("Try TCP.", intent=PRIVATE))
+    office.claude.script(says("Try TCP.", facts=[f"place: {PRIVATE}"]))
     first = await office.dm(f"{VPN} at {PRIVATE}")
     await office.dm("talk to a human")
     second = await office.dm(f"Still at {PRIVATE}")

@@ -37,8 +37,7 @@ async def test_the_orchestrator_delegates_with_a_packet(office):
 
 
 async def test_a_peer_gets_the_facts_and_the_first_specialist_remembers(office):
-    facts = [{"name": "device", "value": "MacBook 14"}]
-    office.claude.script(says("Try the TCP setting.", entities=facts))
+    office.claude.script(says("Try the TCP setting.", facts=["device: MacBook 14"]))
     thread = await office.ask(VPN)
     office.claude.script(signals("TOPIC_SHIFT", to="finance"), says("Use the portal."))
     await office.reply(thread, EXPENSES)

@@ -125,7 +125,7 @@ def test_every_row_is_on_exactly_one_page(total, asked):
 async def test_show_tells_a_session_in_the_order_that_it_happened(office):
     office.claude.script(
         says("Reinstall it.", cited=[99]),
-        says("Switch to TCP.", intent="fix the VPN"),
+        says("Switch to TCP.", facts=["goal: fix the VPN"]),
         signals("TOPIC_SHIFT", to="finance"),
         says("Use the expenses app."),
     )

@@ -95,7 +95,7 @@ async def test_rejected_blocks_arrive_as_plain_text(office):
 
 async def test_nobodys_text_notifies_anyone_or_unfurls(office):
     loud = f"<!channel> @here <@{ADMIN}> <!subteam^S01MANAGERS>"
-    office.claude.script(says(f"Hello {loud}", intent=loud))
+    office.claude.script(says(f"Hello {loud}", facts=[f"{loud}: {loud}"]))
     await office.dm(f"{VPN} {loud}")
     await office.dm("talk to a human")
     posts = [message for message in office.slack.everything() if message.from_app]

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from agents import yamlfile
+from agents import phrases, yamlfile
 from agents.folder import InvalidDesk, Mistake
 from agents.phrases import Phrases
 from bot.desk.content import Button, Span, Text
@@ -61,7 +61,7 @@ class Wording:
 
     def _heard(self, *names: str) -> Phrases:
         """Phrases are recognised in every language, whatever the requester's locale."""
-        return Phrases(self.listed(*names), stem=_STEMMED.issuperset(names))
+        return phrases.compiled(tuple(self.listed(*names)), stem=_STEMMED.issuperset(names))
 
     def listed(self, *names: str) -> list[str]:
         sources = (_built_in(), *self._translations.values())
@@ -107,10 +107,10 @@ def _phrase_mistakes(file: Path, given: object) -> Iterator[Mistake]:
             file, _HEARD, "This is not a set of lists.", "Write `person: [...]` below it."
         )
         return
-    for name, phrases in given.items():
+    for name, listed in given.items():
         if name not in _built_in()[_HEARD]:
             yield _unknown(file, name, _built_in()[_HEARD])
-        elif not isinstance(phrases, list) or not all(isinstance(p, str) for p in phrases):
+        elif not isinstance(listed, list) or not all(isinstance(p, str) for p in listed):
             yield Mistake(file, name, "This is not a list of phrases.", 'Write ["one", "two"].')
 
 
