@@ -21,6 +21,9 @@ def span(
     name: str, attributes: Mapping[str, AttributeValue] | None = None, *, parent: str | None = None
 ) -> Iterator[trace.Span]:
     """A child of the current span or, if given, of the one whose `traceparent()` is `parent`."""
+    if isinstance(trace.get_tracer_provider(), trace.ProxyTracerProvider):  # nothing is exported
+        yield trace.INVALID_SPAN
+        return
     context = _propagator.extract({"traceparent": parent}) if parent else None
     with _tracer.start_as_current_span(
         name, context, attributes=attributes, record_exception=False, set_status_on_exception=False

@@ -15,10 +15,10 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from pydantic import SecretStr
 from sqlalchemy.ext.asyncio import AsyncEngine, async_sessionmaker
 
-from agents import folder, providers
+from agents import folder
 from agents.expertise import Expertise
-from agents.model import Claude
 from agents.tools.gateway import Gateway
+from bot import model
 from bot.desk import (
     delivery,
     digests,
@@ -66,25 +66,6 @@ SWEEP_SECONDS = 30
 
 def system_clock() -> datetime.datetime:
     return datetime.datetime.now(datetime.UTC)
-
-
-def model_for(settings: Settings) -> Claude | None:
-    """Claude from the configured provider, or None for quote mode."""
-    token = settings.required("desk_provider_token") if settings.desk_provider_token else None
-    account: str | providers.Bedrock | providers.Vertex
-    match settings.desk_provider:
-        case "bedrock":
-            account = providers.Bedrock(settings.required("desk_provider_region"), token)
-        case "vertex":
-            region, project = map(
-                settings.required, ("desk_provider_region", "desk_provider_project")
-            )
-            account = providers.Vertex(region, project, token)
-        case _ if settings.anthropic_api_key:
-            account = settings.required("anthropic_api_key")
-        case _:
-            return None
-    return Claude(account, settings.anthropic_base_url)
 
 
 @dataclass(frozen=True)
@@ -139,7 +120,7 @@ async def opened(
         await database.migrate(engine)
         jobs = await stack.enter_async_context(queue.opened(url, only_agent))
         gateway = await stack.enter_async_context(Gateway(os.environ, sql=external.query))
-        if claude := model_for(settings):
+        if claude := model.configured(settings):
             stack.push_async_callback(claude.close)
         connect = async_sessionmaker(engine, expire_on_commit=False)
         desk = Desk(await reading, wording, claude, gateway, connect, jobs, clock, only_agent)

@@ -4,6 +4,7 @@ A platform adds a `Check` of its own to the list in `bot.commands.doctor`.
 """
 
 import datetime
+import os
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,8 +13,9 @@ from sqlalchemy import exc, func, select, text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from agents.config import Tiers
-from agents.model import Claude, ModelFailed
+from agents.model import ModelFailed
 from agents.registry import Registry
+from bot import model
 from bot.settings import Misconfigured, Settings
 from bot.store import database, private
 from bot.store.tables import Post, Sending
@@ -102,10 +104,9 @@ async def _examine(connection: AsyncConnection) -> Findings:
 
 
 async def check_model(settings: Settings, registry: Registry) -> Findings:
-    if not settings.anthropic_api_key:
+    if (claude := model.configured(settings)) is None:
         yield warning("There is no model, so the desk only quotes.", "Set ANTHROPIC_API_KEY.")
         return
-    claude = Claude(settings.anthropic_api_key.get_secret_value(), settings.anthropic_base_url)
     tiers = list(Tiers.model_fields)
     # An answer that fails its checks is tried once more on the next tier up.
     own = {tiers.index(agent.config.tier) for agent in registry.agents.values()}
@@ -120,3 +121,13 @@ async def check_model(settings: Settings, registry: Registry) -> Findings:
                 yield problem(f"{name} cannot be used ({failure.code}).", fix)
     finally:
         await claude.close()
+
+
+async def check_credentials(_: Settings, registry: Registry) -> Findings:
+    for agent in registry.agents.values():
+        for variable in agent.config.credentials.values():
+            if os.environ.get(variable):
+                yield ok(f"{variable} is set, for {agent.id}.")
+            else:
+                fix = "Set it for the process that runs this agent."
+                yield warning(f"{variable} is not set, so {agent.id} will lack tools.", fix)

@@ -5,6 +5,7 @@ import threading
 from pathlib import Path
 
 import platformdirs
+import threadpoolctl
 
 from knowledge.embedding import Embedder
 
@@ -21,6 +22,8 @@ class ModelUnavailable(Exception):
 
 def load(name: str, base: Path) -> Embedder:
     """Load a folder (relative to `base`), one of fastembed's models or a Hugging Face ONNX repo."""
+    # The products are small. More threads would only spin, on cores that the desk needs.
+    threadpoolctl.threadpool_limits(1, "blas")
     try:
         with _loading:
             return _load(name, base / Path(name).expanduser())

@@ -102,10 +102,6 @@ class Gateway:
                 tracing.fail(span, result.code)
             return result
 
-    def missing(self, agent: Agent) -> list[str]:
-        """The environment variables that the agent names and this process lacks."""
-        return [name for name in agent.config.credentials.values() if not self._environ.get(name)]
-
     async def _spec(self, registry: Registry, caller: Caller, name: str) -> Spec | None:
         try:
             config = permitted(registry, caller, name)

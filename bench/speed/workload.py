@@ -13,6 +13,7 @@ import yaml
 
 from agents.registry import ORCHESTRATOR
 from bench.quality import EXAMPLES_AN_INTENT
+from bot.desk.wording import Wording
 
 SETS = ("clinc150", "handbook-18f", "techqa")
 HELP, SUPPORT, ADMIN = "C01HELP", "C01SUPPORT", "U01ADMIN"
@@ -60,7 +61,9 @@ class Workload:
         for row in self._rows("techqa/questions.jsonl"):
             title = " ".join(row["question"].strip().partition("\n")[0].split())
             questions.append(Question(title, "it"))
-        self.questions = {q.text: q for q in questions if PLAIN.fullmatch(q.text)}
+        heard = Wording("en", {}).heard("person", "person_at")  # those go to staff, not a model
+        plain = (q for q in questions if PLAIN.fullmatch(q.text) and not heard.occur_in(q.text))
+        self.questions = {question.text: question for question in plain}
 
     def threads(self, count: int, turns: int = 1, topics: int = 1) -> list[list[Question]]:
         """The same for every caller. A thread's turns are shared evenly among its topics."""

@@ -32,6 +32,8 @@ async def _examine(path: Path) -> int:
 
         checks["Teams"] = teams_checkup.check
     checks |= {"Database": doctor.check_database, "Model": doctor.check_model}
+    if any(agent.config.credentials for agent in registry.agents.values()):
+        checks["Tools"] = doctor.check_credentials
     problems = 0
     for subject, check in checks.items():
         typer.secho(subject, bold=True)

@@ -23,6 +23,8 @@ def run(main: Coroutine[Any, Any, T]) -> T:
     import asyncio
     import signal
 
+    import uvloop
+
     async def stoppable() -> T:
         task = asyncio.ensure_future(main)
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -33,7 +35,7 @@ def run(main: Coroutine[Any, Any, T]) -> T:
 
     with _explained():
         try:
-            return asyncio.run(stoppable())
+            return uvloop.run(stoppable())
         except asyncio.CancelledError:
             raise typer.Exit from None
 

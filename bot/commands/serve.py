@@ -28,6 +28,7 @@ def migrate() -> None:
 
 async def _serve(path: Path, *, listen: bool, agent: str | None = None) -> None:
     import asyncio
+    import gc
     import logging
 
     from bot.settings import Settings
@@ -50,6 +51,7 @@ async def _serve(path: Path, *, listen: bool, agent: str | None = None) -> None:
             app.opened(settings, path, only_agent=agent) as opened,
             server.serving(opened, settings, listen=listen) as url,
         ):
+            gc.freeze()  # or every full collection would walk all that was imported and indexed
             mode = "model" if opened.desk.claude else "quote"
             logging.getLogger(__name__).info("ready", extra={"url": url, "mode": mode})
             await asyncio.Event().wait()

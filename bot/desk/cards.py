@@ -161,6 +161,8 @@ def _story(case: Case, escalation: Escalation, messages: Sequence[Message]) -> I
         )
     if facts := ({} if restricted else board.facts(team)):
         yield titled("card_facts", *((f"• {name}: {value}",) for name, value in facts.items()))
+    if any(message.role is Role.TOOL for message in messages):
+        yield Line(words("card_changed"))
     replies = [m for m in messages if m.role is Role.AGENT][-MOST_SHOWN:]
     if restricted and replies:
         yield titled("card_tried", words("card_restricted"))

@@ -10,7 +10,18 @@ from agents.conversation import Conversation
 from agents.expertise import SAME_TOPIC
 from agents.handoff import Why
 from agents.registry import ORCHESTRATOR
-from agents.turn import Answer, Choice, Done, Escalate, Outcome, Reason, Trail, Turn
+from agents.turn import (
+    Answer,
+    Choice,
+    Done,
+    Escalate,
+    MakePlan,
+    Outcome,
+    Propose,
+    Reason,
+    Trail,
+    Turn,
+)
 from bot.desk import drafts, manners, people, screening, splits
 from bot.desk.case import place_of
 from bot.desk.content import Place
@@ -90,7 +101,9 @@ async def decide(desk: Desk, draft: Draft) -> Decision:
         if claude and draft.files:
             talk.turn = await drafts.with_attachments(desk, draft, turn)
         ruling = await talk.run()
-        trail.discreet |= audience.overheard
+        # A run acts for its session's requester, so a colleague's needs a session of their own.
+        for_colleague = draft.author != session.requester and isinstance(ruling, Propose | MakePlan)
+        trail.discreet |= audience.overheard or for_colleague
         if turn.private_to == trail.agent.id and not isinstance(ruling, Choice):
             other_part = await splits.find(desk, turn.text, audience.requester)
     read = {file.name for file in talk.turn.attachments} if isinstance(ruling, Answer) else set()

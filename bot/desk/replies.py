@@ -17,7 +17,7 @@ from agents.turn import (
     Quotation,
     Reason,
 )
-from bot.desk import cards, escalations, sources, splits
+from bot.desk import cards, escalations, markdown, sources, splits
 from bot.desk.case import Case
 from bot.desk.content import (
     Aside,
@@ -28,6 +28,7 @@ from bot.desk.content import (
     Mention,
     Part,
     Persona,
+    Prose,
     Quote,
 )
 from bot.desk.deciding import Decision, Notice, Relay, StartRunbook
@@ -49,6 +50,9 @@ class Replier:
 
     async def reply(self) -> None:
         case, words = self.case, self.case.words
+        if self.batch[0].role is Role.TOOL and not self._reports_result():
+            for piece in markdown.split(self.batch[0].text):
+                case.say(Line(words("tool_went_through")), Prose(piece))
         match ruling := self.decision.ruling:
             case Answer(text, cited, asking, tools):
                 covered = bool(cited or tools or asking or self.batch[0].role is Role.TOOL)
@@ -84,6 +88,10 @@ class Replier:
         if self.decision.other_part:
             splits.offer(case, self.decision.other_part)
 
+    def _reports_result(self) -> bool:
+        """Whether the agent itself is about to tell the requester what came of their change."""
+        return isinstance(self.decision.ruling, Answer | Done) and not self.agent.config.draft
+
     async def _act(self) -> None:
         """The rulings that set something going, in place of an answer."""
         case, words = self.case, self.case.words
@@ -97,7 +105,7 @@ class Replier:
             case UrgentTopic():
                 await escalations.raise_alarm(case, self.agent, ruling)
             case Relay(withhold=False):
-                await relay(case, self.batch)
+                await relay(case, [m for m in self.batch if m.role is Role.REQUESTER])
             case Relay():
                 told = Line(words("withheld", team=self.agent.team))
                 buttons = self._buttons("ask_privately", "share")

@@ -15,8 +15,10 @@ from bot.desk.content import Content, Form, Line, Mention, Place, Quote, line
 from bot.desk.desk import Desk, Refused
 from bot.desk.inputs import Action
 from bot.desk.learning import noting
+from bot.desk.runs import engine
+from bot.desk.runs import flow as flows
 from bot.store import queries
-from bot.store.tables import Ending, Message, Session, Stage, Status, Thread
+from bot.store.tables import Ending, Message, Progress, Session, Stage, Status, Thread
 
 
 async def solved(desk: Desk, action: Action) -> None:
@@ -24,6 +26,9 @@ async def solved(desk: Desk, action: Action) -> None:
         if case.session.status is Status.CLOSED:
             raise Refused(case.words("already_closed"))
         await case.cancel_replies()
+        for flow in await flows.under_way(case):
+            if flow.single_call and flow.tasks[0].progress is Progress.WAITING:
+                await engine.cancel(case, flow, action.person)
         await escalations.finish(case, Ending.SOLVED, action.person)
         case.say(Line(case.words("solved")), escalations.rating_buttons(case))
 

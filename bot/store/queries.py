@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Select, bindparam, exists, func, select, text
-from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from bot.store.learning import Edition
@@ -38,6 +37,10 @@ _GAUGES = select(
     .where(Health.faults >= bindparam("allowed"), Health.at > bindparam("rested"))
     .scalar_subquery(),
     select(Edition.number).scalar_subquery(),
+)
+_SPEND = text(
+    "INSERT INTO spending VALUES (:day, :usd)"
+    " ON CONFLICT (day) DO UPDATE SET usd = spending.usd + :usd RETURNING usd"
 )
 
 
@@ -87,6 +90,5 @@ async def open_incidents(db: AsyncSession) -> Sequence[Incident]:
 
 async def spend(db: AsyncSession, day: datetime.date, usd: float) -> float:
     """Add to the day's spending, and return its new total."""
-    add = insert(Spending).values(day=day, usd=usd)
-    add = add.on_conflict_do_update("pk_spending", set_={"usd": Spending.usd + usd})
-    return (await db.execute(add.returning(Spending.usd))).scalar_one()
+    connection = await db.connection()
+    return float((await connection.execute(_SPEND, {"day": day, "usd": usd})).scalar_one())

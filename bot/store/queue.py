@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import procrastinate
+import psycopg_pool
 from procrastinate import exceptions, jobs, worker
 from sqlalchemy.ext.asyncio import AsyncSession
 
@@ -23,7 +24,11 @@ GRACE_SECONDS = STALLED_SECONDS - HEARTBEAT_SECONDS - 1
 CONCURRENCY = 200  # jobs mostly wait, for the model or the platform, and hold no connection then
 
 # The queue's tables swing between empty and full faster than statistics follow.
-_OPTIONS = "-c enable_seqscan=off -c enable_bitmapscan=off -c enable_sort=off -c jit=off"
+# Taking or finishing a job need not wait for the disk: if a crash forgets it, the job runs again.
+_OPTIONS = (
+    "-c enable_seqscan=off -c enable_bitmapscan=off -c enable_sort=off -c jit=off"
+    " -c synchronous_commit=off"
+)
 
 _ONE_MORE_CRASH = "args || jsonb_build_object('crashes', coalesce((args->'crashes')::int, 0) + 1)"
 _COUNT_CRASH = f"UPDATE procrastinate_jobs SET args = {_ONE_MORE_CRASH} WHERE id = %(id)s"
@@ -163,6 +168,7 @@ class Queue:
             if task.cancelling():  # signing off failed, and its error replaced the cancellation
                 return
             await asyncio.sleep(1)
+            await cast(procrastinate.PsycopgConnector, self._app.connector).pool.check()
 
     async def drain(self) -> None:
         """Run the jobs that are due, and those that they add, one at a time."""
@@ -190,12 +196,18 @@ class Queue:
         )
 
 
+def _unchecked_pool(*, check: object, **options: Any) -> psycopg_pool.AsyncConnectionPool:
+    """Procrastinate would test the connection before every query. `work` does so after a fault."""
+    return psycopg_pool.AsyncConnectionPool(**options)
+
+
 @contextlib.asynccontextmanager
 async def opened(url: str, worker: str | None = None) -> AsyncIterator[Queue]:
     connector = procrastinate.PsycopgConnector(
         kwargs=database.parameters(url, _OPTIONS),
         # Not among the arguments above, where it would clash with the listener's own.
         configure=lambda connection: connection.set_autocommit(True),
+        pool_factory=_unchecked_pool,
         min_size=1,
         max_size=4,
         timeout=5,

@@ -256,7 +256,6 @@ async def test_what_cannot_be_reached_is_left_out(gateway, tmp_path):
     )
     assert [spec.name for spec in await gateway.offered(registry, caller(registry))] == ["balance"]
     assert await refusal(use(gateway, registry, "days")) == "unavailable"
-    assert gateway.missing(registry.agents["people"]) == ["UNSET"]
 
 
 def test_a_desk_without_servers_does_not_import_the_mcp_sdk():

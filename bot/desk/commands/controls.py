@@ -11,7 +11,7 @@ from sqlalchemy.dialects.postgresql import insert
 from agents import staffing
 from agents.registry import Agent
 from bot.desk import case as cases
-from bot.desk import escalations, moves, requesters
+from bot.desk import escalations, moves, people
 from bot.desk import work as works
 from bot.desk.commands import arguments, layout
 from bot.desk.commands.layout import Page
@@ -97,7 +97,7 @@ async def reroute(desk: Desk, asked: Asked) -> Content:
         raise Refused(words("private_note"))
     if not to.config.takes_requests:
         raise Refused(words("reroute_tasks_only", agent=to.config.name))
-    if to not in await requesters.teams_for(desk, seen):
+    if to not in await people.teams_for(desk, seen):
         raise Refused(words("reroute_not_open", agent=to.config.name))
     direct = await moves.direct_place(desk, seen, to)
     async with cases.opened(desk, seen.id) as case:

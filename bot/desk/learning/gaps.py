@@ -53,6 +53,7 @@ async def read(db: AsyncSession, *visible: ColumnElement[bool]) -> list[Asking]:
         .join_from(Gap, Message)
         .join(Session, Session.id == Gap.session_id)
         .where(*visible, ~Session.restricted, ~unrouted, Message.text != "")
+        .where(~Message.private | (Session.private_to == Gap.agent))
         .order_by(Gap.at.desc(), Gap.message_id.desc())
     )
     return [Asking(*row) for row in await db.execute(query.limit(MOST_READ))]

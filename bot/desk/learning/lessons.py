@@ -50,7 +50,9 @@ async def read(db: AsyncSession, known: Lessons) -> Lessons:
     examples = await db.execute(
         select(Correction.agent, func.left(Message.text, LONGEST_EXAMPLE))
         .join(Message)
-        .where(Correction.teaches, Message.text != "")
+        .where(
+            Correction.teaches, Message.text != "", ~Message.private | Message.agent.is_not(None)
+        )
         .order_by(Correction.message_id.desc())
         .limit(MOST_EXAMPLES)
     )

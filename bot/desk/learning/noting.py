@@ -1,6 +1,7 @@
 """Noting, as a session goes along, what the desk can learn from later."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import delete
 from sqlalchemy.dialects.postgresql import insert
@@ -78,14 +79,14 @@ async def rerouted(case: Case, to: Agent, actor: str) -> None:
     await case.work.db.execute(row.on_conflict_do_update("pk_corrections", set_=verdict))
 
 
-def cited(case: Case, reply: Message) -> None:
-    articles = {(source["path"], source["version"]): source for source in reply.sources or ()}
+def cited(case: Case, reply: Message, agent: str, sources: Iterable[Mapping[str, Any]]) -> None:
+    articles = {(source["path"], source["version"]): source for source in sources}
     case.work.db.add_all(
         Citation(
             session_id=case.session.id,
             message_id=reply.id,
             at=case.work.now,
-            agent=reply.author,
+            agent=agent,
             path=path,
             version=version,
             title=source["title"],

@@ -27,7 +27,7 @@ async def post(case: Case, agent: Agent, reply: Reply) -> None:
     message = case.remember(Role.AGENT, agent.id, reply.text, agent)
     message.sources = list(reply.sources) or None
     await case.work.db.flush()
-    noting.cited(case, message)
+    noting.cited(case, message, agent.id, reply.sources)
     persona = Persona(agent.config.name, agent.config.icon)
     case.speak(reply.text, persona, reply.first, reply.last, message_id=message.id)
     if reply.codes:

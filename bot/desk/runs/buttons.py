@@ -19,7 +19,11 @@ async def decide(desk: Desk, action: Action) -> None:
     """Approve or decline. Where approvers are named, the requester is never one of them."""
     _, seen = await flows.peek(desk, action.id)
     session = await cases.peek(desk, seen.session_id)
-    if named := seen.call["approvers"] if seen.call else step_of(seen).approvers:
+    named = step_of(seen).approvers
+    if seen.call:  # today's approvers, not those of when it was asked
+        tool = desk.registry.catalogue.tools.get(seen.call["tool"])
+        named = tool.approver if tool else seen.call["approvers"]
+    if named:
         allowed = await people.expand(desk, session.platform, named) - {session.requester}
     else:
         allowed = frozenset({session.requester})

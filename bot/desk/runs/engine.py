@@ -133,9 +133,19 @@ async def _finish(case: Case, flow: Flow) -> None:
     case.touch()
     session.answered_at = session.answered_at or case.work.now
     task = flow.tasks[0]
-    if run.source == PROPOSED and whole and task.agent == session.agent and not session.with_staff:
+    called = run.source == PROPOSED and whole and not task.child_id
+    if called and task.agent == session.agent and not session.with_staff:
         told = case.remember(Role.TOOL, session.requester, task.result["summary"], case.agent)
         told.stage, told.sources = Stage.PENDING, None
         case.wake()
-    elif not any(task.progress is Progress.CANCELLED for task in flow.tasks):
+    elif any(_has_news(task) for task in flow.tasks) or not _was_cancelled(flow):
         await showing.outcome(case, flow)
+
+
+def _was_cancelled(flow: Flow) -> bool:
+    return any(task.progress is Progress.CANCELLED for task in flow.tasks)
+
+
+def _has_news(task: Task) -> bool:
+    """A change that was made, which the requester must hear of even if they cancelled the rest."""
+    return task.progress is Progress.DONE and task.call is not None

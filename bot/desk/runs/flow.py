@@ -17,6 +17,9 @@ from bot.store.tables import Progress, Run, Task
 UNFINISHED = (Progress.PENDING, Progress.READY, Progress.WAITING, Progress.CALLING)
 NOT_DONE = (Progress.FAILED, Progress.BLOCKED, Progress.CANCELLED)
 
+# A subscription's run can cause events that start more runs, but only this many deep.
+LONGEST_CHAIN = 3
+
 # `Run.source`, where it is not a runbook's id.
 PLAN, PROPOSED, BUTTON = ":plan", ":proposed", ":button"
 

@@ -23,6 +23,7 @@ from bot.desk.content import (
     joined,
     line,
 )
+from bot.desk.learning import noting
 from bot.desk.runs.flow import NOT_DONE, PLAN, UNFINISHED, Flow, is_accepted, step_of
 from bot.desk.wording import Words
 from bot.store.tables import Artifact, Kind, Post, Progress, Role, Task
@@ -76,7 +77,8 @@ def ask_for_approval(
         _keep(task, case.say(intro, *_to_approve(case, words, task, text), place=place))
     if not flow.silent:
         who = joined(", ", map(Mention, approvers))
-        case.say(Line(case.words("approval_waiting", title=title, who=who)))
+        cancel = case.words.button("cancel_run", task.id) if flow.single_call else None
+        case.say(Line(case.words("approval_waiting", title=title, who=who), cancel))
 
 
 def settle_cards(case: Case, flow: Flow, task: Task) -> None:
@@ -110,22 +112,27 @@ async def outcome(case: Case, flow: Flow) -> None:
     shown = "\n\n".join(filter(None, [text, await _results(case, flow, private=True)]))
     name = Strong(flow.run.name)
     if flow.single_call:
-        first = [Line(words("tool_done", title=name))] if whole else []
+        first = (
+            [Line(words("tool_done", title=name))] if whole and not flow.tasks[0].child_id else []
+        )
     else:
         ended = Line(words("run_finished" if whole else "run_partly", name=name))
         first = [] if flow.run.source == PLAN and shown else [ended]
     failures = [
         Line(words("run_not_done", title=Strong(flow.title(task)), why=_why(words, task)))
         for task in flow.tasks
-        if task.progress in NOT_DONE
+        if task.progress in NOT_DONE and task.progress is not Progress.CANCELLED
     ]
-    worked = (task for task in flow.tasks if step_of(task).task)
+    worked = [task for task in flow.tasks if step_of(task).task]
     cited = [source for task in worked for source in task.result.get("sources", ())]
     named = [Aside(words("sources", sources=sources.named(words, cited)))] if cited else []
     buttons = Buttons(tuple(words.button(name, case.session.id) for name in ("solved", "person")))
-    if text and not flow.single_call:
-        case.remember(Role.AGENT, front.id, text, front)
-    speaker = case.agent if flow.single_call else front
+    if shown and not flow.single_call:
+        message = case.remember(Role.AGENT, front.id, text, front)
+        await case.work.db.flush()
+        for task in worked:
+            noting.cited(case, message, task.agent or "", task.result.get("sources", ()))
+    speaker = case.desk.agent(flow.tasks[0].agent or "") if flow.single_call else front
     last: list[Part] = [*failures, *named, *_costs(case, flow), buttons]
     case.speak(shown, Persona(speaker.config.name, speaker.config.icon), first, last)
 

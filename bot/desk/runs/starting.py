@@ -1,6 +1,7 @@
 """The ways in which a run starts: a request, a proposed call, a button, a command or an event."""
 
 import contextlib
+from typing import Any
 
 from sqlalchemy import select
 
@@ -13,16 +14,13 @@ from bot.desk import case as cases
 from bot.desk import moves, people, secrets
 from bot.desk import work as works
 from bot.desk.case import Case
-from bot.desk.content import Content, Form, Question, line
+from bot.desk.content import Content, Form, Line, Question, Strong, line
 from bot.desk.desk import Desk, Refused
 from bot.desk.inputs import Action, Command
 from bot.desk.runs import engine, showing, tasks
 from bot.desk.runs import flow as flows
-from bot.desk.runs.flow import BUTTON, PLAN, PROPOSED, step_of
-from bot.store.tables import Event, Progress, Run, Status
-
-# A subscription's run can cause events that start more runs, but only this many deep.
-LONGEST_CHAIN = 3
+from bot.desk.runs.flow import BUTTON, LONGEST_CHAIN, PLAN, PROPOSED, step_of
+from bot.store.tables import Event, Progress, Role, Run, Status
 
 
 def startable(desk: Desk, identities: frozenset[str]) -> dict[str, Runbook]:
@@ -65,7 +63,10 @@ async def plan(case: Case) -> None:
 
 
 async def proposed(case: Case, agent: Agent, call: Call) -> None:
-    step = _tool_step(case.desk, agent, call.tool, {})
+    step = _tool_step(case.desk, agent, call.tool, call.arguments)
+    if await _is_pending(case, step):
+        return
+    case.remember(Role.AGENT, agent.id, case.words.plain("tool_proposed", title=step.title), agent)
     flow = await engine.start(case, PROPOSED, step.title, {"call": step})
     await tasks.propose(case, flow, flow.tasks[0], call)
     await engine.advance(case, flow)
@@ -91,7 +92,8 @@ async def act(desk: Desk, action: Action) -> Form | None:
         if case.session.status is Status.CLOSED:
             await case.reopen(action.person, afresh=False)
         step = _tool_step(desk, agent, tool, arguments)
-        await engine.advance(case, await engine.start(case, BUTTON, step.title, {"call": step}))
+        if not await _is_pending(case, step):
+            await engine.advance(case, await engine.start(case, BUTTON, step.title, {"call": step}))
     return None
 
 
@@ -131,7 +133,7 @@ async def on_event(desk: Desk, key: str, _attempts: int) -> None:
 
 async def _subscribe(case: Case, event: Event) -> None:
     depth = max(case.session.depth, event.codes.get("depth", 0)) + 1
-    if case.session.private_to or depth > LONGEST_CHAIN:
+    if case.session.private_to or case.agent.config.audience or depth > LONGEST_CHAIN:
         return
     started = set(await case.work.db.scalars(select(Run.source).where(Run.cause == event.id)))
     for id, subscriber in case.desk.registry.runbooks.items():
@@ -142,7 +144,15 @@ async def _subscribe(case: Case, event: Event) -> None:
             await engine.advance(case, flow)
 
 
-def _tool_step(desk: Desk, agent: Agent, tool: str, arguments: dict[str, str]) -> Step:
+async def _is_pending(case: Case, step: Step) -> bool:
+    """If the same call is under way, say so, in place of a second card that would run it twice."""
+    calls = (step_of(flow.tasks[0]) for flow in await flows.under_way(case) if flow.single_call)
+    if pending := any((c.tool, c.arguments) == (step.tool, step.arguments) for c in calls):
+        case.say(Line(case.words("tool_pending", title=Strong(step.title))))
+    return pending
+
+
+def _tool_step(desk: Desk, agent: Agent, tool: str, arguments: dict[str, Any]) -> Step:
     title = desk.registry.catalogue.tools[tool].label or tool.replace("_", " ").capitalize()
     return Step(title=title, tool=tool, agent=agent.id, arguments=dict(arguments))
 

@@ -92,6 +92,9 @@ async def _read(desk: Desk, session: Session, flow: Flow, task: Task) -> Perform
         said = (await db.scalars(asked.where(this_turn).order_by(Message.id).limit(20))).all()
     # A subscription is told no more than a card would show.
     sealed = event is not None and (escalation.sealed if escalation else session.direct)
+    if event and session.direct and step_of(task).task:  # its result goes to its own team
+        theirs = desk.channel_of(desk.agent(task.agent or ""), session.platform)
+        sealed |= escalation is None or escalation.channel != theirs
     text = "" if sealed else "\n".join(said)
     given: dict[str, dict[str, Any]] = {
         "request": {
@@ -240,13 +243,20 @@ async def _give_to_staff(
     session, team = case.session, case.desk.agent(task.agent or "")
     child = await cases.start(case.work, direct, session.requester, parent=session.id)
     child.session.locale, child.session.trace = session.locale, session.trace
-    child.session.depth = flow.run.depth
+    # Checking on a subscription's call must not set off that call again.
+    unknown = flow.silent and needed.reason is Reason.UNKNOWN_RESULT
+    child.session.depth = flows.LONGEST_CHAIN if unknown else flow.run.depth
     child.remember(Role.REQUESTER, session.requester, needed.text, team)
     if not flow.silent:
         child.say(Line(child.words("task_for_staff", title=Strong(flow.title(task)))))
         case.work.enqueue(RESUME, child.session.id)
-    escalation = await escalations.open_for(child, team, needed.reason)
-    if len(needed.text) > LONGEST_ON_A_CARD:
+    sealed = (
+        session.direct and flow.run.source == flows.PLAN and not task.plan
+    )  # no team was chosen
+    escalation = await escalations.open_for(child, team, needed.reason, sealed=sealed)
+    if sealed:
+        escalations.ask_for_team(child)
+    elif len(needed.text) > LONGEST_ON_A_CARD:
         cards.under(child, escalation, Quote(needed.text))
     engine.move(case, task, Progress.WAITING)
     task.child_id = child.session.id
@@ -278,7 +288,12 @@ async def _take_back(case: Case, flow: Flow, task: Task) -> None:
             case.involve(child.agent)
         # What staff wrote in a direct message is not repeated in a channel.
         shown = replies and (case.session.direct or flow.silent)
-        engine.move(case, task, Progress.DONE, summary=brief(replies[-1].text) if shown else "")
+        engine.move(
+            case,
+            task,
+            Progress.DONE,
+            summary=brief(replies[-1].text) if shown else case.words.plain("task_by_staff"),
+        )
     else:
         engine.move(case, task, Progress.FAILED, why="unresolved")
     await engine.advance(case, flow)

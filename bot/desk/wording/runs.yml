@@ -55,6 +55,11 @@ approval_waiting: "{title}: that needs approval, so I've asked {who}. I'll tell 
 approval_approved: "Approved by {who}: {title}"
 approval_over: "Not carried out: {title}. {why}"
 only_approver: Only its approver can do that.
+tool_went_through: "That went through. The system says:"
+tool_proposed: "(I proposed {title}, which now waits for approval or is under way.)"
+tool_pending: "{title} has been asked for already, and is still under way."
+card_changed: "⚠️ A change has already been made through a tool. `/desk show` names it."
+task_by_staff: Staff dealt with this. Whether it could be done is for them to say.
 tool_done: "Done: {title}"
 tool_unknown: "It is not known whether this went through, and it will not be repeated. Please check, and finish it by hand if need be: {tool} {arguments}"
 tool_sources: "Looked up with: {tools}"
