@@ -3,8 +3,11 @@
 import asyncio
 import functools
 import logging
-from collections.abc import Container, Mapping, Sequence
+import os
+from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import TypeVar
 
 from agents import topics
 from agents.registry import ORCHESTRATOR, Agent, Registry
@@ -20,6 +23,16 @@ from knowledge.shelf import Shelf
 __all__ = ["SAME_TOPIC", "Expertise", "Found", "Progress", "Route"]
 
 log = logging.getLogger(__name__)
+
+
+T = TypeVar("T")
+
+# A core is left for the event loop, which must acknowledge events however many turns are waiting.
+_searchers = ThreadPoolExecutor(max((os.cpu_count() or 1) - 1, 1), "search")
+
+
+def _look_up(function: Callable[..., T], *arguments: object) -> Awaitable[T]:
+    return asyncio.get_running_loop().run_in_executor(_searchers, function, *arguments)
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,13 +139,13 @@ class Expertise:
         asked = [said.text for said in history if said.role == "user"]
         replied = [said.text for said in history if said.role == "assistant"]
         query = Query(question, asked, replied)
-        return await asyncio.to_thread(self._indexes[agent_id].search, query, readers, limit)
+        return await _look_up(self._indexes[agent_id].search, query, readers, limit)
 
     async def route(
         self, text: str, *, current: str | None = None, history: Sequence[Said] = ()
     ) -> Route:
         """With `current`, the route names another agent only when the topic has moved."""
-        return await asyncio.to_thread(self._router.route, text, current, history)
+        return await _look_up(self._router.route, text, current, history)
 
     async def similarity(self, text: str, others: Sequence[str]) -> list[float]:
         """How alike each of the others is to the text, from 0 to 1. See `SAME_TOPIC`."""

@@ -1,9 +1,9 @@
 """The desk in the OpenAI Agents SDK: handoffs, a SQLAlchemy session, and LiteLLM for Claude."""
 
-import asyncio
 import os
 
 import front
+import uvloop
 from agents.extensions.handoff_prompt import prompt_with_handoff_instructions
 from agents.extensions.memory import SQLAlchemySession
 from agents.extensions.models.litellm_model import LitellmModel
@@ -85,4 +85,4 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    uvloop.run(main())

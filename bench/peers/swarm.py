@@ -1,10 +1,10 @@
 """The desk in langgraph-swarm: handoff tools, and checkpoints in Postgres."""
 
-import asyncio
 import os
 from collections.abc import Awaitable, Callable
 
 import front
+import uvloop
 from langchain.agents import create_agent
 from langchain.agents.middleware import (
     AgentMiddleware,
@@ -90,4 +90,4 @@ async def main() -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    uvloop.run(main())

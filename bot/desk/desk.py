@@ -43,6 +43,8 @@ class Desk:
     platforms: dict[str, Platform] = field(default_factory=dict)
     # Takes in the saved articles up to this edition. The reloader supplies it.
     take_in: Callable[[int], Awaitable[None]] = field(init=False)
+    # Turns use the database a few at a time, so that intake never queues behind a burst of them.
+    turnstile: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(3))
     background: set[asyncio.Task[None]] = field(default_factory=set)
 
     @property

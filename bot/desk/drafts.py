@@ -90,7 +90,7 @@ async def read(desk: Desk, session_id: int) -> Draft | None:
 
     The session is read first, so if its messages change in between, its version is out of date.
     """
-    async with desk.reading() as db:
+    async with desk.turnstile, desk.reading() as db:
         session = await db.scalar(select(Session).where(Session.id == session_id))
         messages = await queries.current_messages(db, session_id)
         pending = [message for message in messages if message.stage is Stage.PENDING]

@@ -59,7 +59,7 @@ def _trace(session: Session) -> str | None:
 
 async def _commit(desk: Desk, draft: Draft, decision: Decision) -> bool:
     """False if the session has changed since it was read: a person took over, or more was said."""
-    async with works.begin(desk) as work:
+    async with desk.turnstile, works.begin(desk) as work:
         case = await cases.lock(work, draft.session.id)
         current = case is not None and case.session.version == draft.session.version
         if case and current:
