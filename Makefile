@@ -5,7 +5,7 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	&& echo $$python && break; done)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --disable-pip-version-check --quiet
-INSTALL := $(PIP) --constraint requirements.txt --editable
+INSTALL := $(PIP) --no-compile --constraint requirements.txt --editable
 
 .PHONY: install demo test lint bench requirements
 .NOTPARALLEL:
@@ -16,7 +16,7 @@ demo: install
 	$(BIN)/desk demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses=3 --dist=worksteal $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -41,15 +41,10 @@ $(PEERS)/.installed: bench/peers/requirements.txt | $(BIN)/pip
 	@touch $@
 
 # Keeps the pins that still fit pyproject.toml. To move them all: make requirements ARGS=--upgrade
-# Intel Macs get the last releases that have wheels for them.
-requirements: INTEL_MAC := sys_platform == "darwin" and platform_machine == "x86_64" \
-	and python_version < "3.14"
 requirements: | $(BIN)/pip
 	$(PIP) uv
-	printf '%s; $(INTEL_MAC)\n' 'cryptography<49' 'onnxruntime<1.24' \
-		| $(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
-		--constraints - --no-annotate --custom-compile-command 'make requirements' --quiet \
-		--output-file requirements.txt $(ARGS)
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --quiet \
+		--no-annotate --custom-compile-command 'make requirements' -o requirements.txt $(ARGS)
 
 $(BIN)/pip:
 	$(or $(PYTHON),$(error Deskhand needs Python 3.11 to 3.14 on the PATH)) -m venv .venv

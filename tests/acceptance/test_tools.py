@@ -11,7 +11,7 @@ from aiohttp.test_utils import unused_port
 from bot.commands.running import STARTER
 from bot.store.tables import Escalation, Event
 from tests.faults import processes
-from tests.harness import ADMIN, CHRIS, EMMA, HR_SUPPORT, says
+from tests.harness import ADMIN, CHRIS, EMMA, HR_SUPPORT, says, signals
 from tests.loopback import collector, mcp_server
 from tests.loopback.claude import Use
 
@@ -244,3 +244,44 @@ async def test_private_data_from_a_tool_is_answered_in_a_direct_message(office):
     thread = await office.ask(VPN)
     assert "ACME-1" not in office.last(thread).shown
     assert "ACME-1" in office.direct()[-1].shown
+
+
+async def test_a_colleagues_change_gets_a_session_of_their_own(office):
+    office.claude.script(says("Try TCP."))
+    thread = await office.ask(VPN)
+    office.claude.respond = lambda request: Use("request_access", system="VPN", reason="Travel")
+    await office.reply(thread, f"<@{office.slack.bot_user_id}> my VPN keeps dropping too", CHRIS)
+    card = office.direct(ADMIN)[-1]
+    assert (f"<@{CHRIS}> needs your approval" in card.shown, EMMA in card.shown) == (True, False)
+
+
+async def test_proposing_the_same_change_again_makes_no_second_card(office):
+    office.claude.respond = lambda request: Use("request_access", system="VPN", reason="Travel")
+    thread = await office.ask(VPN)
+    await office.reply(thread, "Any news on the VPN?")
+    assert "I proposed" in office.claude.requests[-1].text
+    assert (len(office.direct(ADMIN)), "already" in office.last(thread).shown) == (1, True)
+
+
+async def test_an_approver_who_was_removed_can_no_longer_approve(quoting):
+    await request_access(quoting)
+    moved = STARTER_TOOLS["request_access"] | {"approver": [CHRIS]}
+    await quoting.edit_desk({"tools.yml": {"tools": STARTER_TOOLS | {"request_access": moved}}})
+    await quoting.click(ADMIN, quoting.direct(ADMIN)[0], "Approve")
+    assert await audit(quoting) == []
+
+
+async def test_a_request_that_is_solved_withdraws_its_approval(quoting):
+    thread = await request_access(quoting)
+    await quoting.click(EMMA, quoting.answers(thread)[0], "That solved it")
+    assert quoting.direct(ADMIN)[-1].buttons == []
+
+
+async def test_a_result_reaches_the_requester_even_if_its_turn_escalates(open_hr):
+    office = await open_hr()
+    office.claude.script(Use("book_leave", days=3), signals("ESCALATE"))
+    await office.dm(BOOK)
+    await office.click(EMMA, office.direct()[-1], "Approve")
+    assert any("Booked 3 days." in post.shown for post in office.direct())
+    (card,) = office.cards(HR_SUPPORT)
+    assert ("already been made" in card.shown, "Booked 3" in card.shown) == (True, False)
