@@ -1,12 +1,14 @@
 """The privacy screen, with the desk's own phrases."""
 
 from agents import privacy
+from agents.privacy import Heed
 from agents.registry import ORCHESTRATOR
 from bot.desk import manners
 from bot.desk.desk import Desk
 from bot.store.tables import Session
 
-SHORT_ANSWER = 6  # words; the classifier's leaning says little about "at home" or "since Monday"
+# Words. "At home" may answer an agent's question, and is then no question about remote work.
+SHORT_ANSWER = 4
 
 
 async def private_team(desk: Desk, text: str, session: Session | None = None) -> str | None:
@@ -18,7 +20,13 @@ async def private_team(desk: Desk, text: str, session: Session | None = None) ->
         return named.id
     if desk.agent(active).config.private and heard("refers_back").occur_in(text):
         return active
-    relayed = session is not None and session.with_staff and len(text.split()) > SHORT_ANSWER
-    for_staff = relayed or manners.wants_person(desk, text)
-    sensitive, lean = heard("sensitive").scatter_in(text), active == ORCHESTRATOR or for_staff
-    return await privacy.screen(desk.expertise, text, active, sensitive=sensitive, lean=lean)
+    sensitive, heed = heard("sensitive").scatter_in(text), _heed(desk, text, session)
+    return await privacy.screen(desk.expertise, text, active, sensitive=sensitive, heed=heed)
+
+
+def _heed(desk: Desk, text: str, session: Session | None) -> Heed:
+    if session is None or session.agent == ORCHESTRATOR or manners.wants_person(desk, text):
+        return Heed.WHEN_LEANING
+    if len(text.split()) <= SHORT_ANSWER and not manners.is_question(text):
+        return Heed.NEVER
+    return Heed.WHEN_LEANING if session.with_staff else Heed.WHEN_CONFIDENT

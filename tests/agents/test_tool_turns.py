@@ -206,6 +206,7 @@ async def test_an_agent_out_of_service_is_not_asked(ask):
 async def test_a_message_makes_one_trace_that_holds_no_text(ask, model, monkeypatch):
     provider, exporter = TracerProvider(), InMemorySpanExporter()
     provider.add_span_processor(SimpleSpanProcessor(exporter))
+    monkeypatch.setattr(tracing.trace, "get_tracer_provider", lambda: provider)
     monkeypatch.setattr(tracing, "_tracer", provider.get_tracer(tracing.SCOPE))
     looks = [Use("broken"), Use("echo", text="zebra", times=2000)]
     model.script(signals("TOPIC_SHIFT", "zebra", to="people"), looks, BAD, says("zebra", cited=()))

@@ -41,8 +41,9 @@ async def test_help_lists_only_what_the_person_may_use(desk):
 
     everyone = {"mine", "receipt", "run", "help"}
     assert listed(await desk("", EMMA)) == everyone
-    assert listed(await desk("help", SAM)) == everyone | {"queue", "incident"}
-    assert listed(await desk("help", HANA)) == everyone | {"queue", "incident", "sessions", "show"}
+    staff = everyone | {"queue", "incident", "gaps", "articles", "recall"}
+    assert listed(await desk("help", SAM)) == staff
+    assert listed(await desk("help", HANA)) == staff | {"sessions", "show"}
     assert listed(await desk("help")) == set(commands.COMMANDS)
 
 
@@ -137,7 +138,8 @@ async def test_show_tells_a_session_in_the_order_that_it_happened(office):
     await office.click(SAM, office.cards()[0], "claim")
     shown = await typing_in(office)(f"show {office.slack.permalink(office.last(thread))}")
     assert shown == await typing_in(office)("show #1")
-    assert "`it.intent` v1: fix the VPN" in shown
+    assert f"`it.intent` v1: {VPN}" in shown
+    assert "goal" in shown
     assert "Model calls: 4" in shown
     rest = shown.partition("*Timeline*")[2]
     for step in (

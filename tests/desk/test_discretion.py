@@ -1,6 +1,6 @@
 """The less obvious ways in which a private word could reach another team."""
 
-from tests.harness import CHRIS, EMMA, HANA, HR_SUPPORT, SAM, SECURITY, SUPPORT
+from tests.harness import CHRIS, EMMA, HANA, HR_SUPPORT, SAM, SECURITY, SUPPORT, says
 
 VPN = "My VPN keeps dropping"
 LEAVE = "I need medical leave"
@@ -111,3 +111,10 @@ async def test_staff_outside_a_specialists_audience_get_no_draft_from_its_articl
     await office.click(SAM, office.cards()[0], "claim")
     await office.click(SAM, office.cards()[0], "Suggest a reply")
     assert "nothing to suggest" in office.whispered(SAM).shown
+
+
+async def test_a_short_answer_to_a_specialist_is_not_taken_for_a_private_topic(office):
+    office.claude.script(says("Where are you working?", asking=True), says("Restart your router."))
+    thread = await office.ask(VPN)
+    await office.reply(thread, "At home")
+    assert office.last(thread).username == "Ivy from IT"

@@ -10,8 +10,6 @@ from bot.store.learning import HeldReply
 from bot.store.tables import Event, Status
 from tests.harness import ADMIN, CHRIS, EMMA, HANA, HR_SUPPORT, SAM, SECURITY, says
 
-pytestmark = pytest.mark.both_platforms
-
 VPN = "My VPN keeps dropping"
 DRAFTING = {"it/agent.yml": {"draft": True}, "hr/agent.yml": {"draft": True}}
 

@@ -108,7 +108,7 @@ async def test_a_request_that_cannot_be_planned_goes_to_a_person(office, planner
     assert not await office.rows(Health)
     await office.click(SAM, card, "Claim")
     await office.click(SAM, card, "Resolve")
-    assert "is finished" in office.last(thread).shown
+    assert "Staff dealt with this" in office.last(thread).shown
 
 
 @pytest.mark.parametrize(("review", "shown"), [("A GOOD text.", True), ("Still bad.", False)])

@@ -58,7 +58,9 @@ async def read(db: AsyncSession) -> list[SavedCase]:
 async def handle(expertise: Expertise, wording: Wording, text: str) -> Handling:
     """Where a first message goes with no model, and the article that it finds there."""
     sensitive = wording.heard("sensitive").scatter_in(text)
-    agent = await privacy.screen(expertise, text, ORCHESTRATOR, sensitive=sensitive, lean=True)
+    agent = await privacy.screen(
+        expertise, text, ORCHESTRATOR, sensitive=sensitive, heed=privacy.Heed.WHEN_LEANING
+    )
     agent = agent or (await expertise.route(text)).agent
     article = await noting.nearest(expertise, agent, text)
     return Handling(agent, article.path if article else None)
