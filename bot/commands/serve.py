@@ -30,6 +30,7 @@ async def _serve(path: Path, *, listen: bool, agent: str | None = None) -> None:
     import asyncio
     import gc
     import logging
+    import sys
 
     from bot.settings import Settings
     from bot.slack import tokens
@@ -52,6 +53,8 @@ async def _serve(path: Path, *, listen: bool, agent: str | None = None) -> None:
             server.serving(opened, settings, listen=listen) as url,
         ):
             gc.freeze()  # or every full collection would walk all that was imported and indexed
+            gc.set_threshold(20_000)
+            sys.setswitchinterval(0.001)  # how long a search may keep the event loop waiting
             mode = "model" if opened.desk.claude else "quote"
             logging.getLogger(__name__).info("ready", extra={"url": url, "mode": mode})
             await asyncio.Event().wait()

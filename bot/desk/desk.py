@@ -44,7 +44,7 @@ class Desk:
     # Takes in the saved articles up to this edition. The reloader supplies it.
     take_in: Callable[[int], Awaitable[None]] = field(init=False)
     # Turns use the database a few at a time, so that intake never queues behind a burst of them.
-    turnstile: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(3))
+    turnstile: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))
     background: set[asyncio.Task[None]] = field(default_factory=set)
 
     @property
