@@ -1,4 +1,4 @@
-"""Times every `/desk` command, App Home and `desk report` on a large database.
+"""Times every `/desk` command, App Home, `desk report` and `bench.flows` on a large database.
 
     python -m bench.commands [--sessions 100000] [--repeats 10] [--out FOLDER]
 
@@ -19,6 +19,7 @@ import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from bench.flows import Flows
 from bot.desk.commands import COMMANDS
 from bot.store import private
 from tests import harness
@@ -75,6 +76,8 @@ SELECT id, at, agent, 'Anthropic',
        CASE WHEN random() < 0.02 THEN 'claude-opus-5-6' ELSE 'claude-sonnet-5-6' END,
        1200, 150, 2000, 0, 0.002 + 0.004 * random()
 FROM plan, generate_series(1, 5) n ORDER BY id, n;
+
+SELECT setval(pg_get_serial_sequence('sessions', 'id'), :sessions);
 
 INSERT INTO escalations (session_id, team, private, sealed, reason, priority, channel, card,
     claimer, opened_at, claimed_at, closed_at, ending, claim_by, resolve_by, claim_alerts,
@@ -145,6 +148,10 @@ async def time_commands(office: Office, sessions: int, repeats: int) -> None:
         (ADMIN, f"show {link}", "Timeline"),
         (ADMIN, "queue", "Unclaimed"),
         (SAM, "queue", "Unclaimed"),
+        (EMMA, "run", "onboarding"),
+        (SAM, "gaps", "No question is"),
+        (SAM, "articles", "None yet. After"),
+        (SAM, "recall", "Nobody is waiting"),
         (ADMIN, "agents", "Articles"),
         (ADMIN, "stats", "Median"),
         (ADMIN, "stats 30", "Median"),
@@ -193,13 +200,13 @@ async def main(sessions: int, repeats: int, out: Path | None) -> None:
         folder = Path(name)
         async with (
             private.running(folder / "data") as url,
-            harness.opened(url, folder / "desk", model=False) as office,
+            harness.opened(url, folder / "desk", platforms=("slack", "teams")) as office,
         ):
             await seed(office, sessions)
             office.clock.now = datetime.datetime.now(datetime.UTC)
-            for _ in range(2):  # two rounds show how much of a figure is noise
-                await time_commands(office, sessions, repeats)
-                await time_report(url, office.folder, out or folder)
+            await time_commands(office, sessions, repeats)
+            await Flows(office).run(repeats)
+            await time_report(url, office.folder, out or folder)
 
 
 if __name__ == "__main__":

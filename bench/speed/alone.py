@@ -74,9 +74,6 @@ async def stored(bench: Bench, size: int) -> Figures:
     async with bench.database() as url:
         async with await psycopg.AsyncConnection.connect(url, autocommit=True) as db:
             await db.execute(SEED.replace(":sessions", str(size // MESSAGES_A_SESSION)))
-            await db.execute(
-                "SELECT setval(pg_get_serial_sequence('sessions', 'id'), max(id)) FROM sessions"
-            )
             await db.execute("VACUUM ANALYZE")
             [(messages,)] = await (await db.execute("SELECT count(*) FROM messages")).fetchall()
         async with bench.running(DESKHAND) as empty, bench.running(DESKHAND, url=url) as full:

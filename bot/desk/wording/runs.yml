@@ -48,7 +48,6 @@ form_submit: Submit
 form_done: "{title}: thank you."
 approval_confirm: "Please confirm: {title}"
 approval_request: "{requester} needs your approval: {title}"
-approval_argument: "{name}: {value}"
 approval_call: "{agent} will call {tool} with exactly these arguments. It expires {when}."
 approval_expires: It expires {when}.
 approval_waiting: "{title}: that needs approval, so I've asked {who}. I'll tell you here."
