@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import json
 import os
 import platform
@@ -42,6 +43,10 @@ async def measure(data: Path, sizes: dict[str, int], names: tuple[str, ...]) -> 
                 print(
                     f"[{time.monotonic() - began:3.0f} s] {name}: {size:,} {unit}", file=sys.stderr
                 )
+                # This process is also the local Slack. Collecting what earlier measures left
+                # behind would stall it, and the stall would count against the system.
+                gc.collect()
+                gc.freeze()
                 results[name] = await take(bench, size)
     machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}"
     return {
