@@ -16,7 +16,7 @@ demo: install
 	$(BIN)/desk demo
 
 test: .venv/.installed-dev
-	$(BIN)/pytest --numprocesses=4 --dist=worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses=3 --dist=worksteal $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

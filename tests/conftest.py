@@ -20,7 +20,6 @@ os.environ["no_proxy"] = f"127.0.0.1,{os.environ.get('no_proxy', os.environ.get(
 def pytest_configure(config):
     for marker in (
         "both_platforms: the office fixtures run once on Slack and once on Teams",
-        "slack_only(reason): exempts a test from its module's both_platforms",
         "teams: the office fixtures run on Teams",
     ):
         config.addinivalue_line("markers", marker)
@@ -29,11 +28,7 @@ def pytest_configure(config):
 
 def pytest_generate_tests(metafunc):
     marked = metafunc.definition.get_closest_marker
-    if (
-        "platform" in metafunc.fixturenames
-        and marked("both_platforms")
-        and not marked("slack_only")
-    ):
+    if "platform" in metafunc.fixturenames and marked("both_platforms"):
         metafunc.parametrize("platform", ["slack", "teams"])
 
 

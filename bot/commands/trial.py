@@ -19,6 +19,10 @@ def demo(
 
 def chat(desk: DeskOption = STARTER) -> None:
     """Talk to the desk in this terminal, and watch it delegate."""
+    import logging
+
+    from bot import logs
     from bot.terminal import chat
 
+    logs.configure(logging.ERROR)
     run(chat.run(desk))

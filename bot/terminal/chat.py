@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import dataclasses
-import logging
 import os
 import sys
 import threading
@@ -13,7 +12,7 @@ from pathlib import Path
 from rich.console import Console
 from sqlalchemy import select
 
-from bot import app, logs
+from bot import app
 from bot.desk import actions, intake
 from bot.desk.content import Content, Form, line
 from bot.desk.desk import Desk, Refused
@@ -24,7 +23,6 @@ from bot.terminal.platform import HERE, PLATFORM, STAFF, YOU, Terminal
 
 
 async def run(path: Path) -> None:
-    logs.configure(logging.ERROR)
     async with app.on_trial(Settings(), path) as trial, app.running(trial.reloader.watch()):
         await Chat(trial.desk, Console(highlight=False, markup=False)).run()
 
