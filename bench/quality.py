@@ -18,11 +18,12 @@ from typing import Annotated, Any
 import typer
 import yaml
 
-from agents import evaluation, folder, rows
-from agents.expertise import Expertise
+from agents.config import folder
+from agents.evaluation import measures, rows
+from agents.routing.expertise import Expertise
 from bot.settings import Settings
 from bot.store import vectors
-from knowledge.embedding import VectorCache
+from knowledge.search.embedding import VectorCache
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES_AN_INTENT = 10
@@ -105,7 +106,7 @@ async def clinc(bench: Bench, cache: VectorCache) -> None:
     }
     expertise = await learnt(bench.desk("clinc150", agents), cache)
     labelled = rows.read(bench.data / "clinc150/dev.jsonl", rows.RoutingRow, agents)
-    report = await evaluation.routing(expertise, labelled)
+    report = await measures.routing(expertise, labelled)
     show("clinc150", report.shares, accuracy=0.96, local_share=0.85, local_precision=0.97)
 
 
@@ -114,7 +115,7 @@ async def guides(bench: Bench, cache: VectorCache) -> None:
         rows.RoutingRow.model_construct(text=r["question"], agent=r["documents"][0].split("/")[0])
         for r in bench.lines("aws-docs/questions.jsonl")
     ]
-    report = await evaluation.routing(await learnt(bench.guides(), cache), labelled)
+    report = await measures.routing(await learnt(bench.guides(), cache), labelled)
     show("aws-docs, 14 agents", report.shares, accuracy=0.90)
 
 
@@ -132,7 +133,7 @@ async def shifts(bench: Bench, cache: VectorCache) -> None:
     }
     file = bench.data / "sgd-topic-shifts/dev-dialogues.jsonl"
     expertise = await learnt(bench.desk("sgd", agents), cache)
-    report = await evaluation.shifts(expertise, rows.read(file, rows.DialogueRow, agents))
+    report = await measures.shifts(expertise, rows.read(file, rows.DialogueRow, agents))
     show("sgd-topic-shifts", report.shares, turn_accuracy=0.94)
 
 
@@ -140,7 +141,7 @@ async def retrieval(bench: Bench, cache: VectorCache) -> None:
     for name, target in HIT_TARGETS.items():
         questions = rows.read(bench.data / name / "questions.jsonl", rows.QuestionRow, ())
         expertise = await learnt(bench.library(name), cache)
-        report = await evaluation.retrieval(expertise, [("docs", row) for row in questions])
+        report = await measures.retrieval(expertise, [("docs", row) for row in questions])
         show(name, report.shares, hit_at_5=target)
 
 
@@ -164,9 +165,9 @@ async def small_desks(bench: Bench, cache: VectorCache) -> None:
             for row in asked
             if not row.history and (row.documents or not row.agent)
         ]
-        show(desk.name, (await evaluation.routing(expertise, openers)).shares)
+        show(desk.name, (await measures.routing(expertise, openers)).shares)
         searches = [(id, row) for row in asked for id in ([row.agent] if row.agent else ids)]
-        show(desk.name, (await evaluation.retrieval(expertise, searches)).shares)
+        show(desk.name, (await measures.retrieval(expertise, searches)).shares)
 
 
 def speed(bench: Bench) -> None:

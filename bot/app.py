@@ -15,8 +15,8 @@ from apscheduler.schedulers.asyncio import AsyncIOScheduler
 from pydantic import SecretStr
 from sqlalchemy.ext.asyncio import AsyncEngine, async_sessionmaker
 
-from agents import folder
-from agents.expertise import Expertise
+from agents.config import folder
+from agents.routing.expertise import Expertise
 from agents.tools.gateway import Gateway
 from bot import model
 from bot.desk import (

@@ -12,8 +12,8 @@ from typing import Any
 from pydantic import SecretStr
 from sqlalchemy import select
 
-from agents.blackboard import Blackboard
-from agents.registry import Registry
+from agents.config.registry import Registry
+from agents.session.blackboard import Blackboard
 from bot import app, logs, server
 from bot.desk import reloading
 from bot.desk.desk import Desk

@@ -12,9 +12,9 @@ from enum import StrEnum
 from sqlalchemy import exc, func, select, text
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from agents.config import Tiers
-from agents.model import ModelFailed
-from agents.registry import Registry
+from agents.config.keys import Tiers
+from agents.config.registry import Registry
+from agents.llm.claude import ModelFailed
 from bot import model
 from bot.settings import Misconfigured, Settings
 from bot.store import database, private

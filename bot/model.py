@@ -1,7 +1,7 @@
 """The model client that the environment asks for."""
 
-from agents import providers
-from agents.model import Claude
+from agents.llm import providers
+from agents.llm.claude import Claude
 from bot.settings import Settings
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from agents.registry import ORCHESTRATOR, Agent, Registry
+from agents.config.registry import ORCHESTRATOR, Agent, Registry
 from bot.desk.platform import Undeliverable
 from bot.doctor import Findings, ok, problem, warning
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from agents import folder
-from agents.expertise import Expertise
-from knowledge import keywords, models
-from knowledge.embedding import Embedder
+from agents.config import folder
+from agents.routing.expertise import Expertise
+from knowledge.search import keywords, models
+from knowledge.search.embedding import Embedder
 
 STARTER = Path(__file__).parent.parent / "knowledge" / "starter"
 SYNONYMS = {"notebook": "laptop", "holiday": "leav", "vacat": "leav"}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from agents.plans.steps import Checks
+from agents.config.steps import Checks
 
 _NUMBER = re.compile(r"[*_ ]*([-−(]?)[$€£]?(-?\d[\d,]*(?:\.(\d+))?)\)?[*_ ]*")
 _TOTAL = re.compile(r"\W*(grand )?total", re.I)

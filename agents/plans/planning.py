@@ -8,14 +8,15 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError, create_model
 
-from agents import checks, consulting, prompting, staffing
-from agents.budget import Budget
-from agents.consulting import Failure
-from agents.model import Claude, ModelFailed, Prompt
-from agents.plans import steps
-from agents.plans.steps import Checks, Step
-from agents.registry import Registry
-from agents.turn import Trail
+from agents.config import staffing, steps
+from agents.config.registry import Registry
+from agents.config.steps import Checks, Step
+from agents.conversation import checks, consulting, prompting
+from agents.conversation.consulting import Failure
+from agents.llm import addresses
+from agents.llm.claude import Claude, ModelFailed, Prompt
+from agents.session.budget import Budget
+from agents.session.turn import Trail
 
 MOST_TASKS = 10
 
@@ -100,7 +101,7 @@ class Planner:
 
     async def merge(self, request: str, summaries: Sequence[str]) -> str | None:
         def check(merged: Merged) -> Failure | None:
-            fault = checks.unsupported(merged.reply, (), (), lambda: checks.supplied(summaries))
+            fault = checks.unsupported(merged.reply, (), (), lambda: addresses.supplied(summaries))
             return Failure(fault.name.lower(), fault.value) if fault else None
 
         system = Template(prompting.text("merger")).substitute(desk=self.registry.config.name)

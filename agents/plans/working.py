@@ -5,19 +5,22 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel
 
-from agents import checks, consulting, flagging, prompting, remote, retrieval
-from agents.artifacts import Artifact
-from agents.budget import Budget
-from agents.consulting import Failure
-from agents.expertise import Expertise
-from agents.handoff import Packet, brief
-from agents.model import Claude, ModelFailed, Prompt
+from agents.config.steps import Step
+from agents.conversation import checks, consulting, prompting
+from agents.conversation.consulting import Failure
+from agents.conversation.workbench import Workbench
+from agents.llm import addresses, flagging
+from agents.llm.claude import Claude, ModelFailed, Prompt
 from agents.plans import acceptance
-from agents.plans.steps import Step
-from agents.signals import Signal
+from agents.remote import outsider
+from agents.routing import retrieval
+from agents.routing.expertise import Expertise
+from agents.session.budget import Budget
+from agents.session.handoff import Packet, brief
+from agents.session.signals import Signal
+from agents.session.turn import Escalate, Propose, Reason, Trail
+from agents.tools.artifacts import Artifact
 from agents.tools.gateway import Caller, Gateway
-from agents.tools.workbench import Workbench
-from agents.turn import Escalate, Propose, Reason, Trail
 from knowledge.articles import Passage
 
 
@@ -73,7 +76,7 @@ class Worker:
 
     async def _send_out(self, step: Step, packet: Packet, reviewed: bool) -> Result | Escalate:
         budget = Budget.start(self.expertise.registry.config.limits, packet)
-        reply = await remote.ask(self.trail, packet.objective, self.id, budget)
+        reply = await outsider.ask(self.trail, packet.objective, self.id, budget)
         if isinstance(reply, Escalate):
             return reply
         if reply.signal is Signal.FAILED:
@@ -116,7 +119,7 @@ class Worker:
             if report.needs_person:
                 return None
             written = f"{report.artifact}\n\n{report.summary}"
-            others = checks.supplied([packet.objective, *inputs]) | bench.links()
+            others = addresses.supplied([packet.objective, *inputs]) | bench.links()
             if fault := checks.unsupported(written, report.cited, passages, lambda: others):
                 return Failure(fault.name.lower(), fault.value)
             for failure in acceptance.faults(

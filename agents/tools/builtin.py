@@ -1,14 +1,22 @@
-"""The two tools that need no code: SQL on a database, and reading an artifact."""
+"""The tools that run in this process: Python functions, SQL, and reading an artifact."""
 
+import asyncio
+import contextvars
 import csv
+import functools
+import inspect
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from typing import Protocol
 
-from agents.artifacts import Loader
+import pydantic_core
+
+from agents.config.catalogue import Function, Json, Signature, ToolConfig
+from agents.config.functions import CREDENTIALS
+from agents.tools.artifacts import Loader
 from agents.tools.calls import ToolFailed
-from agents.tools.catalogue import Signature, ToolConfig
 
 PAGE_CHARACTERS = 7000
 
@@ -54,3 +62,20 @@ async def fetch_artifact(load: Loader, id: str, start: int) -> str:
     end = start + PAGE_CHARACTERS
     more = f"\n(It continues at start={end}, of {len(text)}.)" if end < len(text) else ""
     return text[start:end] + more
+
+
+async def python(
+    function: Function, arguments: Json, credentials: Mapping[str, str], threads: Executor
+) -> str:
+    """A function says no by raising `ValueError`. After any other fault, nobody knows."""
+    given = arguments | ({CREDENTIALS: credentials} if function.takes_credentials else {})
+    bound = functools.partial(function.call, **given)
+    try:
+        if inspect.iscoroutinefunction(function.call):
+            value = await bound()
+        else:
+            in_context = contextvars.copy_context().run
+            value = await asyncio.get_running_loop().run_in_executor(threads, in_context, bound)
+    except ValueError as error:
+        raise ToolFailed(str(error)) from None
+    return value if isinstance(value, str) else pydantic_core.to_json(value, fallback=str).decode()

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from agents import artifacts
-from agents.artifacts import Artifact, Loader
-from agents.registry import Agent
-from agents.tools.catalogue import Json, ToolConfig
+from agents.config.catalogue import Json, ToolConfig
+from agents.config.registry import Agent
+from agents.tools import artifacts
+from agents.tools.artifacts import Artifact, Loader
 
 Code = Literal["ok", "error", "unknown"]
 

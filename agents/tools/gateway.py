@@ -7,12 +7,13 @@ from collections.abc import Hashable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Self
 
-from agents import flagging, tracing
-from agents.artifacts import Artifact
-from agents.registry import Agent, Registry
-from agents.tools import builtin, functions, schemas
+from agents import tracing
+from agents.config.catalogue import Json, Signature, ToolConfig
+from agents.config.registry import Agent, Registry
+from agents.llm import flagging
+from agents.tools import builtin, schemas
+from agents.tools.artifacts import Artifact
 from agents.tools.calls import Call, Caller, Code, Result, Spec, ToolFailed, ToolRefused
-from agents.tools.catalogue import Json, Signature, ToolConfig
 
 if TYPE_CHECKING:
     from agents.tools.servers import Server
@@ -161,7 +162,7 @@ class Gateway:
             return await server.call(config.remote_name or call.tool, given)
         if config.function:
             function = registry.catalogue.functions[call.tool]
-            return await functions.call(function, given, credentials, self._threads)
+            return await builtin.python(function, given, credentials, self._threads)
         if config.database:
             if self._sql is None:
                 raise ToolFailed("This process cannot reach databases.")

@@ -6,9 +6,9 @@ import jsonschema
 import referencing
 from referencing.exceptions import Unresolvable
 
-from agents.tools import functions
+from agents.config import functions
+from agents.config.catalogue import Json
 from agents.tools.calls import ToolRefused
-from agents.tools.catalogue import Json
 
 MAX_CHARACTERS = 10_000
 

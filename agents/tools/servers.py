@@ -17,8 +17,8 @@ from mcp.client.oauth import BearerAuth
 from mcp.client.stdio import stdio_client
 from mcp.shared.exceptions import MCPError, SessionNotFoundError
 
+from agents.config.catalogue import Json, ServerConfig, Signature
 from agents.tools.calls import ToolFailed
-from agents.tools.catalogue import Json, ServerConfig, Signature
 
 log = logging.getLogger(__name__)
 logging.getLogger("mcp").setLevel(logging.CRITICAL)  # its lines quote requests and results

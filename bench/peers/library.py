@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from knowledge import models
 from knowledge.articles import Passage
-from knowledge.index import Index, Query
+from knowledge.search import models
+from knowledge.search.index import Index, Query
 
 PASSAGES = 5
 

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 
 import anthropic
 
-from agents.config import PricedModel
-from agents.model import Usage
+from agents.config.keys import PricedModel
+from agents.llm.claude import Usage
 from bench.speed import model as models
 from bench.speed.systems import Bench, System
 from bench.speed.workload import Question

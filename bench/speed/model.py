@@ -17,7 +17,7 @@ from typing import Any
 
 from aiohttp import web
 
-from agents.registry import ORCHESTRATOR
+from agents.config.registry import ORCHESTRATOR
 from bench.speed.workload import SPECIALISTS, Question
 from tests.loopback import claude_rules as rules
 from tests.loopback.claude import Request

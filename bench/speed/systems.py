@@ -13,10 +13,10 @@ from pathlib import Path
 
 from psycopg.conninfo import conninfo_to_dict
 
-from agents import folder
-from agents.config import PricedModel
-from agents.expertise import Expertise
-from agents.registry import Registry
+from agents.config import folder
+from agents.config.keys import PricedModel
+from agents.config.registry import Registry
+from agents.routing.expertise import Expertise
 from bench.peers.library import KeptVectors
 from bench.speed import model as models
 from bench.speed.model import Model
@@ -28,7 +28,7 @@ from bot.sandbox.surfaces import Message
 from bot.slack import connection
 from bot.store import database, private
 from bot.store.vectors import Vectors
-from knowledge import shelf
+from knowledge.sources import shelf
 
 ROOT = Path(__file__).resolve().parents[2]
 OUT = ROOT / "bench" / "out"

@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from agents.registry import ORCHESTRATOR
+from agents.config.registry import ORCHESTRATOR
 from bench.quality import EXAMPLES_AN_INTENT
 from bot.desk.wording import Wording
 

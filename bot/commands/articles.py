@@ -19,7 +19,7 @@ def articles(desk: DeskOption) -> None:
 async def _export(path: Path) -> list[str]:
     from sqlalchemy.ext.asyncio import AsyncSession
 
-    from agents import folder
+    from agents.config import folder
     from bot.desk.learning import lessons
     from bot.settings import Settings
     from bot.store import database

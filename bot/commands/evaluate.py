@@ -15,9 +15,9 @@ import typer
 from bot.commands import running
 
 if TYPE_CHECKING:
-    from agents.evaluation import Report
-    from agents.expertise import Expertise
-    from agents.registry import Registry
+    from agents.config.registry import Registry
+    from agents.evaluation.measures import Report
+    from agents.routing.expertise import Expertise
     from bot.desk.learning.regressions import Change
 
 Measure = Callable[["Expertise"], Awaitable["Report"]]
@@ -51,7 +51,8 @@ def evaluate(
 
     `cases` takes no file: it shows what an edited folder would change for staff's reroutes.
     """
-    from agents import folder, rows
+    from agents.config import folder
+    from agents.evaluation import rows
 
     if (kind is Kind.CASES) != (file is None):
         raise typer.BadParameter("cases takes none, and the others need one", param_hint="FILE")
@@ -69,21 +70,21 @@ def evaluate(
 
 def _measure(kind: Kind, file: Path, registry: "Registry", agent: str | None) -> Measure:
     """Read the rows now, so that a mistake in them is not found after minutes of embedding."""
-    from agents import evaluation, rows
+    from agents.evaluation import measures, rows
 
     ids = registry.agents
     if (kind is Kind.RETRIEVAL) != (agent is not None):
         raise typer.BadParameter("retrieval needs it, and only retrieval", param_hint="--agent")
     if kind is Kind.ROUTING:
-        return functools.partial(evaluation.routing, rows=rows.read(file, rows.RoutingRow, ids))
+        return functools.partial(measures.routing, rows=rows.read(file, rows.RoutingRow, ids))
     if agent is None:
-        return functools.partial(evaluation.shifts, rows=rows.read(file, rows.DialogueRow, ids))
+        return functools.partial(measures.shifts, rows=rows.read(file, rows.DialogueRow, ids))
     try:
         agent = rows.agent_id(agent, ids)
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--agent") from None
     questions = rows.read(file, rows.QuestionRow, ids)
-    return functools.partial(evaluation.retrieval, rows=[(agent, row) for row in questions])
+    return functools.partial(measures.retrieval, rows=[(agent, row) for row in questions])
 
 
 def _cases(live: Path | None, edited: Path, *, json: bool) -> None:
@@ -141,7 +142,7 @@ async def _run(registry: "Registry", measure: Measure) -> "Report":
 
 
 async def _ready(registry: "Registry") -> "Expertise":
-    from agents.expertise import Expertise
+    from agents.routing.expertise import Expertise
 
     expertise = await Expertise.build(registry)
     for skipped in expertise.skipped:

@@ -26,9 +26,9 @@ def init(
 
 def check(desk: DeskOption) -> None:
     """Name every mistake in a desk folder, and every file that would be skipped."""
-    from agents import folder
+    from agents.config import folder
     from bot.desk import wording
-    from knowledge import shelf
+    from knowledge.sources import shelf
 
     try:
         registry = folder.load(desk)

@@ -36,7 +36,7 @@ async def _render(path: Path, days: int) -> tuple[str, str]:
 
     from sqlalchemy.ext.asyncio import AsyncSession
 
-    from agents import folder
+    from agents.config import folder
     from bot.desk import wording
     from bot.desk.reports import formats, periods, sections
     from bot.settings import Settings

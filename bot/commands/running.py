@@ -46,7 +46,7 @@ def _explained() -> Iterator[None]:
     import pydantic
     import sqlalchemy.exc
 
-    from agents.mistakes import InvalidDesk
+    from agents.config.mistakes import InvalidDesk
     from bot.settings import Misconfigured, Settings
     from bot.store.private import PostgresUnavailable
 

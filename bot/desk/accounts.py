@@ -5,8 +5,8 @@ import dataclasses
 from sqlalchemy import delete, select
 from sqlalchemy.dialects.postgresql import insert
 
-from agents.artifacts import Loader
-from agents.turn import Trail
+from agents.session.turn import Trail
+from agents.tools.artifacts import Loader
 from bot.desk import metrics
 from bot.desk.content import line
 from bot.desk.desk import Desk

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from agents.blackboard import Blackboard
-from agents.handoff import brief
-from agents.turn import Reason
+from agents.session.blackboard import Blackboard
+from agents.session.handoff import brief
+from agents.session.turn import Reason
 from bot.desk import markdown, sources
 from bot.desk.case import Case
 from bot.desk.content import (

@@ -11,8 +11,8 @@ from sqlalchemy import delete, select, update
 from sqlalchemy.dialects.postgresql import insert
 
 from agents import tracing
-from agents.blackboard import Blackboard
-from agents.registry import ORCHESTRATOR, Agent
+from agents.config.registry import ORCHESTRATOR, Agent
+from agents.session.blackboard import Blackboard
 from bot.desk import markdown
 from bot.desk import work as works
 from bot.desk.content import Content, Line, Part, Persona, Place, Prose

@@ -2,7 +2,7 @@
 
 import datetime
 
-from agents.config import Priority, Target
+from agents.config.keys import Priority, Target
 from bot.desk import hours
 from bot.desk.desk import Desk
 from bot.store.tables import Escalation

@@ -4,13 +4,13 @@ import dataclasses
 import datetime
 from dataclasses import dataclass, field
 
-from agents.blackboard import Blackboard
-from agents.config import UrgentTopic
-from agents.conversation import Conversation
-from agents.expertise import SAME_TOPIC
-from agents.handoff import Why
-from agents.registry import ORCHESTRATOR
-from agents.turn import (
+from agents.config.keys import UrgentTopic
+from agents.config.registry import ORCHESTRATOR
+from agents.conversation.loop import Conversation
+from agents.routing.expertise import SAME_TOPIC
+from agents.session.blackboard import Blackboard
+from agents.session.handoff import Why
+from agents.session.turn import (
     Answer,
     Choice,
     Done,

@@ -9,10 +9,10 @@ from typing import Any
 
 from sqlalchemy.ext.asyncio import AsyncSession, async_sessionmaker
 
-from agents.config import DeskConfig
-from agents.expertise import Expertise
-from agents.model import Claude
-from agents.registry import Agent, Registry
+from agents.config.keys import DeskConfig
+from agents.config.registry import Agent, Registry
+from agents.llm.claude import Claude
+from agents.routing.expertise import Expertise
 from agents.tools.gateway import Gateway
 from bot.desk.content import Text
 from bot.desk.platform import Platform

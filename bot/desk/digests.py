@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import func, select
 
-from agents.config import Hours
-from agents.registry import Agent
+from agents.config.keys import Hours
+from agents.config.registry import Agent
 from bot.desk import cards, hours
 from bot.desk import work as works
 from bot.desk.content import Aside, Content, Heading, Line, Moment, Part, Place, joined

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from agents import model
-from agents.blackboard import Blackboard
-from agents.handoff import Packet
-from agents.transcript import Attachment, Said
-from agents.turn import Turn
+from agents.llm import claude
+from agents.llm.transcript import Attachment, Said
+from agents.session.blackboard import Blackboard
+from agents.session.handoff import Packet
+from agents.session.turn import Turn
 from bot.desk import accounts
 from bot.desk.desk import Desk
 from bot.desk.inputs import File
@@ -113,11 +113,11 @@ async def with_attachments(desk: Desk, draft: Draft, turn: Turn) -> Turn:
     readable = [
         file
         for file in draft.files
-        if file.media_type in model.MEDIA_TYPES
-        and (file.size is None or 0 < file.size <= model.MAX_ATTACHMENT_BYTES)
+        if file.media_type in claude.MEDIA_TYPES
+        and (file.size is None or 0 < file.size <= claude.MAX_ATTACHMENT_BYTES)
     ]
     attachments = []
-    for file in readable[: model.MAX_ATTACHMENTS]:
+    for file in readable[: claude.MAX_ATTACHMENTS]:
         try:
             attachments.append(
                 Attachment(file.name, file.media_type, await platform.download(file))

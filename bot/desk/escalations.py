@@ -2,10 +2,10 @@
 
 from sqlalchemy import delete
 
-from agents import signals
-from agents.config import Priority, UrgentTopic
-from agents.registry import ORCHESTRATOR, Agent
-from agents.turn import Reason
+from agents.config.keys import Priority, UrgentTopic
+from agents.config.registry import ORCHESTRATOR, Agent
+from agents.session import signals
+from agents.session.turn import Reason
 from bot.desk import cards, deadlines, hours, people, work
 from bot.desk.case import Case
 from bot.desk.content import Button, Buttons, Channel, Line, Mention, Moment, Prose, joined, line

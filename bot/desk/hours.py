@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Container, Iterator
 from typing import get_args
 
-from agents.config import Hours, Weekday
+from agents.config.keys import Hours, Weekday
 
 _DAY = datetime.timedelta(days=1)
 _WEEKDAYS = get_args(Weekday)

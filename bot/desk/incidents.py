@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from sqlalchemy import Row, func, select
 
-from agents.expertise import SAME_TOPIC
-from agents.handoff import brief
+from agents.routing.expertise import SAME_TOPIC
+from agents.session.handoff import brief
 from bot.desk import case as cases
 from bot.desk import forms, people, secrets
 from bot.desk import work as works

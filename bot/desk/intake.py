@@ -6,8 +6,8 @@ import datetime
 from sqlalchemy import select, text, union_all, update
 from sqlalchemy.dialects.postgresql import insert
 
-from agents.registry import ORCHESTRATOR
-from agents.turn import Reason
+from agents.config.registry import ORCHESTRATOR
+from agents.session.turn import Reason
 from bot.desk import case as cases
 from bot.desk import deadlines, escalations, manners, moves, people, secrets
 from bot.desk import work as works

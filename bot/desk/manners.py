@@ -3,9 +3,9 @@
 import re
 from enum import Enum, auto
 
-from agents import phrases
-from agents.config import UrgentTopic
-from agents.registry import Agent
+from agents.config.keys import UrgentTopic
+from agents.config.registry import Agent
+from agents.routing import phrases
 from bot.desk.desk import Desk
 from bot.desk.inputs import Incoming
 from bot.desk.wording import Wording

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from sqlalchemy import select, text
 
-from agents.config import Priority
-from agents.handoff import Why
-from agents.registry import ORCHESTRATOR, Agent
-from agents.turn import Reason
+from agents.config.keys import Priority
+from agents.config.registry import ORCHESTRATOR, Agent
+from agents.session.handoff import Why
+from agents.session.turn import Reason
 from bot.desk import cards, escalations, manners
 from bot.desk import case as cases
 from bot.desk.case import Case

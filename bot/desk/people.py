@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
-from agents.registry import Agent
+from agents.config.registry import Agent
 from bot.desk.content import Place
 from bot.desk.desk import Desk, Refused
 from bot.desk.platform import Person, PlatformError, Undeliverable

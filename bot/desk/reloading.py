@@ -8,10 +8,10 @@ import time
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 
-from agents import folder
-from agents.expertise import Expertise
-from agents.folder import InvalidDesk
-from agents.registry import Registry
+from agents.config import folder
+from agents.config.folder import InvalidDesk
+from agents.config.registry import Registry
+from agents.routing.expertise import Expertise
 from bot.desk import wording
 from bot.desk import work as works
 from bot.desk.content import Content, Line, Part, Quote
@@ -19,7 +19,7 @@ from bot.desk.desk import Desk
 from bot.desk.learning import lessons, recall
 from bot.desk.learning.lessons import Annex, Lessons
 from bot.desk.wording import Wording
-from knowledge.embedding import VectorCache
+from knowledge.search.embedding import VectorCache
 
 log = logging.getLogger(__name__)
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from agents.config import UrgentTopic
-from agents.handoff import Why
-from agents.registry import ORCHESTRATOR, Agent
-from agents.turn import (
+from agents.config.keys import UrgentTopic
+from agents.config.registry import ORCHESTRATOR, Agent
+from agents.session.handoff import Why
+from agents.session.turn import (
     Answer,
     Choice,
     Done,

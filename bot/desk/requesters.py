@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 
 from sqlalchemy import delete
 
-from agents.handoff import brief
-from agents.turn import Reason
+from agents.session.handoff import brief
+from agents.session.turn import Reason
 from bot.desk import case as cases
 from bot.desk import escalations, forms, moves, people, replies
 from bot.desk.case import Case

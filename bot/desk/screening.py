@@ -1,8 +1,8 @@
 """The privacy screen, with the desk's own phrases."""
 
-from agents import privacy
-from agents.privacy import Heed
-from agents.registry import ORCHESTRATOR
+from agents.config.registry import ORCHESTRATOR
+from agents.routing import privacy
+from agents.routing.privacy import Heed
 from bot.desk import manners
 from bot.desk.desk import Desk
 from bot.store.tables import Session

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from agents import quoting
+from agents.conversation import quoting
 from bot.desk.content import Link, Span, Text, joined
 from bot.desk.wording import Words
 from knowledge.articles import Passage

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from agents.registry import ORCHESTRATOR
+from agents.config.registry import ORCHESTRATOR
 from bot.desk import case as cases
 from bot.desk import forms, people, screening, secrets
 from bot.desk.case import Case

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 from collections.abc import AsyncIterator
 
-from agents.config import Priority
+from agents.config.keys import Priority
 from bot.desk import cards, deadlines, escalations, forms, moves, people, secrets
 from bot.desk import case as cases
 from bot.desk.case import Case

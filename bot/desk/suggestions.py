@@ -2,11 +2,11 @@
 
 import contextlib
 
-from agents import answering
-from agents.blackboard import Blackboard
-from agents.handoff import Packet
-from agents.model import Claude, ModelFailed
-from agents.turn import Answer, Trail, Turn
+from agents.conversation import answering
+from agents.llm.claude import Claude, ModelFailed
+from agents.session.blackboard import Blackboard
+from agents.session.handoff import Packet
+from agents.session.turn import Answer, Trail, Turn
 from bot.desk import accounts, cards, drafts, markdown, people, sources
 from bot.desk import case as cases
 from bot.desk.content import Aside, Button, Buttons, Line, Part, Place, Prose

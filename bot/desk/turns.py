@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterator, Sequence
 
 from agents import tracing
-from agents.handoff import Handoff as Passed
-from agents.handoff import Packet, Why, brief
-from agents.registry import ORCHESTRATOR
-from agents.turn import Done, Elsewhere, Escalate, Trail
+from agents.config.registry import ORCHESTRATOR
+from agents.session.handoff import Handoff as Passed
+from agents.session.handoff import Packet, Why, brief
+from agents.session.turn import Done, Elsewhere, Escalate, Trail
 from bot.desk import accounts, deciding, delivery, drafts, metrics, moves
 from bot.desk import case as cases
 from bot.desk import work as works

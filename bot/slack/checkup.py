@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from agents.registry import Registry
+from agents.config.registry import Registry
 from bot.desk.platform import PlatformError, Undeliverable
 from bot.doctor import Finding, Findings, ok, problem, warning
 from bot.settings import Misconfigured, Settings

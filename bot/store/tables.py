@@ -8,7 +8,7 @@ from sqlalchemy import BigInteger, DateTime, Enum, ForeignKey, Identity, Index, 
 from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
-from agents.config import Priority
+from agents.config.keys import Priority
 
 
 class Status(StrEnum):

@@ -6,7 +6,7 @@ import jwt
 from sqlalchemy import exc
 from sqlalchemy.ext.asyncio import async_sessionmaker
 
-from agents.registry import Registry
+from agents.config.registry import Registry
 from bot.desk.platform import PlatformError
 from bot.doctor import Findings, ok, problem
 from bot.settings import Misconfigured, Settings

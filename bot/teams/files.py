@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from PIL import Image
 
-from agents.model import MAX_ATTACHMENT_BYTES
+from agents.llm.claude import MAX_ATTACHMENT_BYTES
 from bot.desk.inputs import File
 from bot.desk.platform import Undeliverable
 from bot.teams import api

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 from pydantic import SecretStr
 
-from agents.model import MAX_ATTACHMENT_BYTES
+from agents.llm.claude import MAX_ATTACHMENT_BYTES
 from bot.desk import intake
 from bot.sandbox import File, NotAcknowledged
 from bot.settings import Misconfigured

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agents.config.steps import Checks
 from agents.plans import acceptance
-from agents.plans.steps import Checks
 
 
 def failed(artifact, **checks):

@@ -1,6 +1,6 @@
 import pytest
 
-from agents.blackboard import Blackboard, Entry, ForeignWrite, StaleWrite
+from agents.session.blackboard import Blackboard, Entry, ForeignWrite, StaleWrite
 
 
 def test_a_key_takes_only_its_owners_next_version():

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from typer.testing import CliRunner
 
-from agents import rows
+from agents.evaluation import rows
 from bot.cli import app
 from tests.learning import HR, IT, WordModel, use_model, write_desk
 

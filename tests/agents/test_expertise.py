@@ -5,11 +5,11 @@ from pathlib import Path
 import huggingface_hub
 import pytest
 
-from agents import folder
-from agents.config import DeskConfig
-from agents.expertise import Expertise
-from agents.transcript import Said
-from knowledge import embedding, index, models
+from agents.config import folder
+from agents.config.keys import DeskConfig
+from agents.llm.transcript import Said
+from agents.routing.expertise import Expertise
+from knowledge.search import embedding, index, models
 from tests.learning import HR, IT, STARTER, MemoryCache, WordModel, use_model, write_desk
 
 DEFAULT_MODEL = DeskConfig.model_fields["embedding_model"].default

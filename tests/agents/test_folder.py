@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents import folder, validation, yamlfile
-from agents.config import DeskConfig
-from agents.folder import InvalidDesk
-from knowledge import typed
+from agents.config import folder, validation, yamlfile
+from agents.config.folder import InvalidDesk
+from agents.config.keys import DeskConfig
+from knowledge.formats import typed
 
 DESK = "name: Acme Help\nhelp_channels: [C01HELP]\nescalation_channel: C01SUPPORT\n"
 IT = "name: Ivy\ndescription: Laptops.\n"

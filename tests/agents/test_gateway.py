@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import folder
+from agents.config import folder
 from agents.tools import gateway as limits
 from agents.tools.gateway import Call, Gateway, ToolRefused
 from tests.agents.toolshed import CHRIS, EMMA, LOOK_UP, TOOLS, caller, desk
@@ -259,7 +259,9 @@ async def test_what_cannot_be_reached_is_left_out(gateway, tmp_path):
 
 
 def test_a_desk_without_servers_does_not_import_the_mcp_sdk():
-    program = "import sys, agents.conversation, agents.folder; sys.exit('mcp' in sys.modules)"
+    program = (
+        "import sys, agents.conversation.loop, agents.config.folder; sys.exit('mcp' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", program], cwd=ROOT, check=False).returncode == 0
 
 

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from PIL import Image
 from pydantic import BaseModel, Field, create_model
 
-from agents import model
-from agents.config import Tiers
-from agents.model import Claude, ModelFailed, Prompt
-from agents.transcript import Attachment, Said
+from agents.config.keys import Tiers
+from agents.llm import claude as model
+from agents.llm.claude import Claude, ModelFailed, Prompt
+from agents.llm.transcript import Attachment, Said
 from tests.loopback.claude import CutOff, Drop, Error, Hang, LoopbackClaude, Page, Stop
 
 SONNET = Tiers().medium

@@ -1,9 +1,9 @@
 import pytest
 from pydantic import BaseModel
 
-from agents.config import PricedModel
-from agents.model import Claude, ModelFailed, Prompt
-from agents.providers import Bedrock, Vertex
+from agents.config.keys import PricedModel
+from agents.llm.claude import Claude, ModelFailed, Prompt
+from agents.llm.providers import Bedrock, Vertex
 from tests.loopback.claude import LoopbackClaude
 
 # With a key or token in hand, neither SDK goes looking for credentials.

@@ -2,10 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import checks, folder, remote
-from agents.blackboard import Blackboard
-from agents.budget import Budget
-from agents.turn import Answer, Done, Escalate, Reason, Shift, Trail, Turn
+from agents.config import folder
+from agents.llm import addresses
+from agents.remote import outsider
+from agents.session.blackboard import Blackboard
+from agents.session.budget import Budget
+from agents.session.turn import Answer, Done, Escalate, Reason, Shift, Trail, Turn
 from tests.harness import write
 from tests.loopback.a2a_server import LoopbackA2A, travel_agent
 
@@ -26,7 +28,7 @@ def ask(partner, tmp_path):
         registry = folder.load(tmp_path)
         turn = Turn(f"Message {id}", {}, {}, board or Blackboard(), frozenset(), frozenset(), id=id)
         trail = Trail(registry.agents["travel"])
-        return await remote.answer(turn, trail, Budget.start(registry.config.limits)), trail
+        return await outsider.answer(turn, trail, Budget.start(registry.config.limits)), trail
 
     return run
 
@@ -106,10 +108,10 @@ PIECES = ["https://", "rail.example", "evil.example", "/x", "@", "\\", ".", " ",
 @given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
 def test_no_link_to_another_host_survives(text):
     try:
-        kept = remote.without_links(f"https://{text}", ["rail.example"])
-    except remote.Unusable:
+        kept = outsider.without_links(f"https://{text}", ["rail.example"])
+    except outsider.Unusable:
         return
-    assert {link.split("/")[0] for link in checks.links(kept)} <= {"rail.example"}
+    assert {link.split("/")[0] for link in addresses.links(kept)} <= {"rail.example"}
 
 
 @pytest.mark.parametrize(

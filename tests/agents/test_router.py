@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import router
-from agents.registry import ORCHESTRATOR
-from agents.transcript import Said
+from agents.config.registry import ORCHESTRATOR
+from agents.llm.transcript import Said
+from agents.routing import router
 from tests.learning import HR, IT, WordModel, expertise_of, use_model
 
 GENERAL = {"parking.md": "# Parking\n\nThe parking garage opens at seven."}

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.expertise import SAME_TOPIC
-from agents.transcript import Said
-from knowledge import index
+from agents.llm.transcript import Said
+from agents.routing.expertise import SAME_TOPIC
+from knowledge.search import index
 from tests.learning import IT, WordModel, expertise_of, use_model
 
 SECRET = "---\naudience: [S1]\n---\n# Root passwords\n\nThe root password is in the vault."

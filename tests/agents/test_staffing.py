@@ -1,6 +1,6 @@
 import pytest
 
-from agents import staffing
+from agents.config import staffing
 from tests.agents.toolshed import desk
 
 WRITERS = {

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents import folder
-from agents.plans import steps
-from agents.plans.steps import Step
+from agents.config import folder, steps
+from agents.config.steps import Step
 from bot.commands.running import STARTER
 
 FORM = "form: {ask: {os: {label: Which, choices: [Mac, PC]}}}\n"

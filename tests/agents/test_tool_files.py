@@ -1,7 +1,7 @@
 import pytest
 
-from agents import folder
-from agents.mistakes import InvalidDesk
+from agents.config import folder
+from agents.config.mistakes import InvalidDesk
 from tests.agents.toolshed import FUNCTIONS, TOOLS, desk
 
 ECHO = {"function": "f.echo"}

@@ -6,10 +6,12 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
-from agents import consulting, flagging, tracing
-from agents.model import Claude
+from agents import tracing
+from agents.conversation import consulting
+from agents.llm import flagging
+from agents.llm.claude import Claude
+from agents.session.turn import Answer, Escalate, Propose, Reason
 from agents.tools.gateway import Gateway
-from agents.turn import Answer, Escalate, Propose, Reason
 from tests.agents.toolshed import CHRIS, EMMA, TOOLS, converse, desk
 from tests.harness import says, signals
 from tests.loopback.claude import Hang, LoopbackClaude, Stop, Use

@@ -2,12 +2,12 @@
 
 import textwrap
 
-from agents import folder
-from agents.blackboard import Blackboard
-from agents.conversation import Conversation
-from agents.expertise import Expertise
+from agents.config import folder
+from agents.conversation.loop import Conversation
+from agents.routing.expertise import Expertise
+from agents.session.blackboard import Blackboard
+from agents.session.turn import Trail, Turn
 from agents.tools.gateway import Caller
-from agents.turn import Trail, Turn
 from tests.harness import write
 
 EMMA, CHRIS = "U01EMMA", "U01CHRIS"

@@ -4,7 +4,7 @@ import zoneinfo
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.config import Hours
+from agents.config.keys import Hours
 from bot.desk import hours, markdown
 from bot.desk.content import Aside, Line, Link, Prose, Quote, Strong
 from bot.sandbox import markup

@@ -1,6 +1,6 @@
 import pytest
 
-from agents.folder import InvalidDesk
+from agents.config.folder import InvalidDesk
 from bot.desk import wording
 from tests import harness
 from tests.harness import ADMIN

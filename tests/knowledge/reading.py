@@ -3,8 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from knowledge import shelf
 from knowledge.articles import Folder
+from knowledge.sources import shelf
 
 
 def read(content, name="page.md", url=None, audience=()):

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knowledge import markup
-from knowledge import passages as cutting
+from knowledge.formats import markup
+from knowledge.sources import passages as cutting
 from tests.knowledge.reading import passages, texts
 
 SENTENCE = "Seven words make up this plain sentence. "

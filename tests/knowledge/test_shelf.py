@@ -3,8 +3,9 @@ import os
 
 import pytest
 
-from knowledge import formats, shelf
 from knowledge.articles import Folder
+from knowledge.formats import readers
+from knowledge.sources import shelf
 from tests.knowledge.reading import article, cause, texts
 
 
@@ -54,7 +55,7 @@ def test_what_cannot_be_read_is_named_and_the_rest_serves(tmp_path):
 
 
 def test_an_oversized_file_is_refused():
-    assert "larger than 10 MB" in cause(b"a" * (formats.MAX_TEXT_BYTES + 1))
+    assert "larger than 10 MB" in cause(b"a" * (readers.MAX_TEXT_BYTES + 1))
 
 
 def test_links_work_within_the_folder_but_not_out_of_it(tmp_path):

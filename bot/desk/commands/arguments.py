@@ -5,7 +5,7 @@ import difflib
 import re
 from collections.abc import Collection
 
-from agents.registry import ORCHESTRATOR, Agent
+from agents.config.registry import ORCHESTRATOR, Agent
 from bot.desk.commands.viewers import Asked
 from bot.desk.content import clipped
 from bot.desk.desk import Desk, Refused

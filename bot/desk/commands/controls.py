@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from sqlalchemy import Delete, Insert, delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 
-from agents import staffing
-from agents.registry import Agent
+from agents.config import staffing
+from agents.config.registry import Agent
 from bot.desk import case as cases
 from bot.desk import escalations, moves, people
 from bot.desk import work as works

@@ -2,7 +2,7 @@
 
 from sqlalchemy import case, func, select, true
 
-from agents.config import Priority
+from agents.config.keys import Priority
 from bot.desk import cards
 from bot.desk.commands import arguments, layout
 from bot.desk.commands.layout import Page

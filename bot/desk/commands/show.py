@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from agents.blackboard import Blackboard
+from agents.session.blackboard import Blackboard
 from bot.desk.commands import arguments, layout, timeline
 from bot.desk.commands.layout import Page
 from bot.desk.commands.timeline import History

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from sqlalchemy import select
 
-from agents.handoff import Why
+from agents.session.handoff import Why
 from bot.desk.commands import layout
 from bot.desk.content import Mention, Moment, Span, Text, clipped, joined
 from bot.desk.desk import Desk

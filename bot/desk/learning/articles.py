@@ -19,8 +19,8 @@ from bot.desk.learning.drafting import Draft
 from bot.desk.work import Work
 from bot.store.learning import SavedArticle
 from bot.store.tables import Escalation
-from knowledge import shelf
 from knowledge.articles import Folder
+from knowledge.sources import shelf
 
 FOLDER = "saved"
 

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 from sqlalchemy import select
 
-from agents import prompting
-from agents.model import Claude, ModelFailed, Prompt
-from agents.turn import Trail
+from agents.conversation import prompting
+from agents.llm.claude import Claude, ModelFailed, Prompt
+from agents.session.turn import Trail
 from bot.desk import accounts, cards, people, suggestions
 from bot.desk import case as cases
 from bot.desk.content import Button, Buttons, Line, Place, clipped

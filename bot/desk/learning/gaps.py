@@ -9,13 +9,13 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from agents import topics
-from agents.registry import ORCHESTRATOR
+from agents.config.registry import ORCHESTRATOR
+from agents.routing import topics
 from bot.desk.content import clipped
 from bot.desk.learning import scrubbing
 from bot.store.learning import Gap, Lack
 from bot.store.tables import Message, Session
-from knowledge import keywords
+from knowledge.search import keywords
 
 MOST_READ, MOST_GROUPS = 200, 15
 LONGEST_COMPARED, LONGEST_SHOWN = 300, 140

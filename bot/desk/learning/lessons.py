@@ -15,8 +15,8 @@ from sqlalchemy import delete, func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from agents.folder import GENERAL
-from agents.registry import ORCHESTRATOR, Agent, Registry
+from agents.config.folder import GENERAL
+from agents.config.registry import ORCHESTRATOR, Agent, Registry
 from bot.desk.desk import Desk
 from bot.desk.work import Work
 from bot.store.learning import Correction, Edition, SavedArticle

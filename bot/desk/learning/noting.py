@@ -6,16 +6,16 @@ from typing import Any
 from sqlalchemy import delete
 from sqlalchemy.dialects.postgresql import insert
 
-from agents.expertise import Expertise
-from agents.registry import Agent
-from agents.turn import Reason
+from agents.config.registry import Agent
+from agents.routing.expertise import Expertise
+from agents.session.turn import Reason
 from bot.desk import cards, manners
 from bot.desk.case import Case
 from bot.desk.desk import Desk
 from bot.store.learning import Citation, Correction, Gap, Lack
 from bot.store.tables import Escalation, Message, Role
-from knowledge import followups
 from knowledge.articles import Article
+from knowledge.search import followups
 
 _FOR_WANT_OF_AN_ANSWER = (
     Reason.ASKED,

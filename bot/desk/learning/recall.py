@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, delete, func, select, text, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from agents.expertise import Expertise
+from agents.routing.expertise import Expertise
 from bot.desk import forms, people, secrets
 from bot.desk import work as works
 from bot.desk.case import Case, place_of

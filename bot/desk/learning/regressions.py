@@ -7,9 +7,9 @@ from typing import NamedTuple
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from agents import privacy
-from agents.expertise import Expertise
-from agents.registry import ORCHESTRATOR
+from agents.config.registry import ORCHESTRATOR
+from agents.routing import privacy
+from agents.routing.expertise import Expertise
 from bot.desk.learning import noting, scrubbing
 from bot.desk.wording import Wording
 from bot.store.learning import Correction

@@ -4,7 +4,7 @@ import dataclasses
 
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from agents.turn import Reason
+from agents.session.turn import Reason
 from bot.desk import escalations, forms, secrets, sources, staff
 from bot.desk.case import Case
 from bot.desk.content import Aside, Form

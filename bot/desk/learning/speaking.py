@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from agents.registry import Agent
-from agents.turn import Reason
+from agents.config.registry import Agent
+from agents.session.turn import Reason
 from bot.desk import cards, content, escalations, markdown
 from bot.desk.case import Case
 from bot.desk.content import Content, Part, Persona, Prose

@@ -2,7 +2,7 @@
 
 import datetime
 
-from agents.config import DeskConfig, Hours
+from agents.config.keys import DeskConfig, Hours
 from bot.store.figures import Period
 
 

@@ -8,8 +8,8 @@ from typing import Literal
 
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from agents import topics
-from agents.registry import Registry
+from agents.config.registry import Registry
+from agents.routing import topics
 from bot.desk.learning import gaps
 from bot.desk.reports.units import Unit, share, tier_of
 from bot.desk.wording import Words

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from agents.config import DeskConfig
+from agents.config.keys import DeskConfig
 
 
 class Unit(StrEnum):

@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Mapping
 
-from agents.plans.steps import Step
+from agents.config.steps import Step
 from bot.desk import case as cases
 from bot.desk import escalations
 from bot.desk.case import Case

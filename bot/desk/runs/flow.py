@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from agents.plans.steps import Step, fill
+from agents.config.steps import Step, fill
 from bot.desk import case as cases
 from bot.desk.case import Case
 from bot.desk.desk import Desk, Refused

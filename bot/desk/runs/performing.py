@@ -6,17 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from agents import staffing, tracing
-from agents.artifacts import Artifact
-from agents.handoff import Packet
-from agents.model import Claude
+from agents import tracing
+from agents.config import staffing
+from agents.config.registry import Agent
+from agents.config.steps import Checks, Step, fill
+from agents.llm.claude import Claude
 from agents.plans import acceptance
 from agents.plans.planning import Planner
-from agents.plans.steps import Checks, Step, fill
 from agents.plans.working import Result, Worker
-from agents.registry import Agent
+from agents.session.handoff import Packet
+from agents.session.turn import Escalate, Propose, Reason, Trail
+from agents.tools.artifacts import Artifact
 from agents.tools.calls import Call, Caller, ToolRefused, ToolUse
-from agents.turn import Escalate, Propose, Reason, Trail
 from bot.desk import accounts, sources
 from bot.desk.desk import Desk
 from bot.desk.people import Audience

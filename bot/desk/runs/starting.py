@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlalchemy import select
 
-from agents import phrases
-from agents.plans.runbooks import id_of
-from agents.plans.steps import Runbook, Step
-from agents.registry import Agent
+from agents.config.registry import Agent
+from agents.config.runbooks import id_of
+from agents.config.steps import Runbook, Step
+from agents.routing import phrases
 from agents.tools.calls import Call, Caller, Spec
 from bot.desk import case as cases
 from bot.desk import moves, people, secrets

@@ -8,10 +8,10 @@ from typing import Any
 from sqlalchemy import select
 
 from agents import tracing
-from agents.config import PricedModel
-from agents.handoff import brief
+from agents.config.keys import PricedModel
+from agents.session.handoff import brief
+from agents.session.turn import Propose, Reason, Trail
 from agents.tools.calls import Call
-from agents.turn import Propose, Reason, Trail
 from bot.desk import accounts, cards, escalations, moves, people
 from bot.desk import case as cases
 from bot.desk.case import Case

@@ -11,9 +11,10 @@ from typing import Any
 
 import yaml
 
-from agents import phrases, yamlfile
-from agents.folder import InvalidDesk, Mistake
-from agents.phrases import Phrases
+from agents.config import yamlfile
+from agents.config.folder import InvalidDesk, Mistake
+from agents.routing import phrases
+from agents.routing.phrases import Phrases
 from bot.desk.content import Button, Span, Text
 
 _HEARD = "phrases"

@@ -1,0 +1,1 @@
+"""The desk folder: its keys, its mistakes, and the registry that it describes."""

@@ -1,0 +1,1 @@
+"""Answering one message, with a model or without."""

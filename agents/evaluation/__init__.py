@@ -1,0 +1,1 @@
+"""Measuring a desk on labelled rows."""

@@ -1,0 +1,398 @@
+"""Claude: a prompt goes in, and a validated reply or a short reason for failure comes out."""
+
+import asyncio
+import base64
+import functools
+import json
+import logging
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import anthropic
+from anthropic.types import Message
+from pydantic import BaseModel
+
+from agents import tracing
+from agents.config.keys import PricedModel
+from agents.llm import providers
+from agents.llm.providers import Bedrock, Vertex
+from agents.llm.transcript import Attachment, Said
+
+MEDIA_TYPES = frozenset({"application/pdf", "image/gif", "image/jpeg", "image/png", "image/webp"})
+# Together, and as base64, these stay inside the 32 MB that a request may hold.
+MAX_ATTACHMENT_BYTES = 5 * 1024 * 1024
+MAX_ATTACHMENTS = 4
+
+MAX_OUTPUT_TOKENS = 8192  # thinking counts against it
+CACHE_WRITE_PREMIUM = 1.25
+ATTEMPTS = 2  # at a reply that fits the schema; the SDK retries faults of transport by itself
+BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
+STATUS_CODES = {
+    400: "rejected",
+    401: "unauthorised",
+    402: "spend_limit",
+    403: "unauthorised",
+    404: "unknown_model",
+    413: "rejected",
+    429: "rate_limited",
+}
+
+T = TypeVar("T", bound=BaseModel)
+Json = dict[str, Any]
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    schema: Json
+
+
+@dataclass(frozen=True)
+class ToolRequest:
+    id: str
+    name: str  # as the model wrote it
+    arguments: Json
+
+
+@dataclass(frozen=True)
+class ToolReply:
+    id: str
+    text: str
+    ok: bool
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The model wants these calls made before it replies."""
+
+    requests: Sequence[ToolRequest]
+    turns: Sequence[Any]  # what it said, which must go back untouched
+
+
+@dataclass(frozen=True)
+class Round:
+    wanted: Wanted
+    replies: Sequence[ToolReply]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """`system` and `history` are cached from turn to turn. What changes belongs in `latest`."""
+
+    system: str
+    history: Sequence[Said]
+    latest: str
+    attachments: Sequence[Attachment] = ()
+    tools: Sequence[Tool] = ()
+    rounds: Sequence[Round] = ()  # of tool use, since `latest`
+    final: bool = False  # the model may call no more tools
+
+    @property
+    def tokens(self) -> int:
+        """An estimate of its text, at four characters a token."""
+        texts = [self.system, self.latest, *(said.text for said in self.history)]
+        texts += [f"{tool.description}{tool.schema}" for tool in self.tools]
+        texts += [reply.text for round in self.rounds for reply in round.replies]
+        return sum(map(len, texts)) // 4
+
+
+@dataclass(frozen=True)
+class Usage:
+    model: str
+    input_tokens: int  # those neither read from the cache nor written to it
+    output_tokens: int
+    cache_read_tokens: int
+    cache_write_tokens: int
+    cost_usd: float
+    tier: str = ""
+
+    @property
+    def tokens(self) -> int:
+        cached = self.cache_read_tokens + self.cache_write_tokens
+        return self.input_tokens + cached + self.output_tokens
+
+    def cost_on(self, model: PricedModel) -> float:
+        fresh = self.input_tokens + self.cache_write_tokens * CACHE_WRITE_PREMIUM
+        reading = fresh * model.input + self.cache_read_tokens * model.cache_read
+        return (reading + self.output_tokens * model.output) / 1e6
+
+
+class _Hello(BaseModel):
+    reply: str
+
+
+class ModelFailed(Exception):
+    """There is no usable reply. The code is safe to log and store: it never holds anyone's text."""
+
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.code = code
+
+
+class Claude:
+    def __init__(self, account: str | Bedrock | Vertex, base_url: str | None = None) -> None:
+        """`account` is a key for Anthropic's own API, or a cloud that serves Claude."""
+        logging.getLogger("anthropic").setLevel(logging.INFO)  # its debug lines hold whole prompts
+        self._provider = providers.Anthropic(account) if isinstance(account, str) else account
+        self.provider = self._provider.name
+        # The SDK's own spans would repeat ours, and know of no agent or tier.
+        self._client = self._provider.client(
+            base_url, open_telemetry=False, middleware=[_stop_at_spend_limit]
+        )
+
+    async def ask(
+        self,
+        prompt: Prompt,
+        schema: type[T],
+        *,
+        model: PricedModel,
+        seconds: float,
+        spent: Callable[[Usage], None],
+    ) -> T:
+        """Reply within `seconds`, retries included. `spent` hears of every billed response."""
+        reply = await self.step(prompt, schema, model=model, seconds=seconds, spent=spent)
+        if isinstance(reply, Wanted):
+            raise ModelFailed("invalid_output")
+        return reply
+
+    async def step(
+        self,
+        prompt: Prompt,
+        schema: type[T],
+        *,
+        model: PricedModel,
+        seconds: float,
+        spent: Callable[[Usage], None],
+        max_tokens: int = MAX_OUTPUT_TOKENS,
+        tier: str = "",
+        agent: str = "",
+    ) -> T | Wanted:
+        """As `ask`, but the model may want the prompt's tools first."""
+        request: Json = _request(prompt) | {"max_tokens": max_tokens}
+        given = len(request["messages"])
+        async with _deadline(seconds):
+            for _ in range(ATTEMPTS):
+                message, usage = await self._traced(request, schema, model, tier, agent)
+                spent(usage)
+                match message.stop_reason:
+                    case "end_turn":
+                        with suppress(ValueError):
+                            return _parse(message, schema)
+                    case "tool_use" if requests := _tool_requests(message):
+                        return Wanted(requests, [*request["messages"][given:], message.to_param()])
+                    case "pause_turn":
+                        request["messages"].append(message.to_param())
+                    case "refusal":
+                        raise ModelFailed("refusal")
+                    case "max_tokens" | "model_context_window_exceeded" | None:
+                        raise ModelFailed("cut_off")
+        raise ModelFailed("invalid_output")
+
+    async def check(self, model: str) -> None:
+        """Raise `ModelFailed` unless this key can use this model as `ask` does.
+
+        It is free at Anthropic. The clouds describe no models, so there it costs a few tokens.
+        """
+        if not isinstance(self._client, anthropic.AsyncAnthropic):
+            free = PricedModel(model=model, input=0, output=0, cache_read=0)
+            async with _deadline(15):
+                await self._send(_request(Prompt("", (), "Hi")) | {"max_tokens": 16}, _Hello, free)
+            return
+        async with _deadline(15), _translated():
+            found = await self._client.models.retrieve(model)
+        if not isinstance(found, anthropic.types.ModelInfo):
+            raise ModelFailed("unavailable")
+        if found.lifecycle == "retired":
+            raise ModelFailed("retired_model")
+        can = found.capabilities
+        if can and not (can.structured_outputs.supported and can.effort.low.supported):
+            raise ModelFailed("unsupported_model")
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _traced(
+        self, request: Json, schema: type[BaseModel], model: PricedModel, tier: str, agent: str
+    ) -> tuple[Message, Usage]:
+        about = {
+            "gen_ai.provider.name": self._provider.convention,
+            "gen_ai.request.model": model.model,
+            "desk.tier": tier,
+        }
+        with tracing.operation("chat", model.model, agent, about) as span:
+            message = await self._send(request, schema, model)
+            usage = _usage(message, model, tier)
+            span.set_attributes(
+                {
+                    "gen_ai.response.finish_reasons": [str(message.stop_reason)],
+                    "gen_ai.usage.input_tokens": usage.tokens - usage.output_tokens,
+                    "gen_ai.usage.output_tokens": usage.output_tokens,
+                    "gen_ai.usage.cache_read.input_tokens": usage.cache_read_tokens,
+                    "gen_ai.usage.cache_creation.input_tokens": usage.cache_write_tokens,
+                    "desk.cost_usd": usage.cost_usd,
+                }
+            )
+            return message, usage
+
+    async def _send(self, request: Json, schema: type[BaseModel], model: PricedModel) -> Message:
+        async with _translated():
+            message = await self._client.messages.create(
+                model=model.model,
+                output_config={
+                    "effort": "low",
+                    "format": {"type": "json_schema", "schema": _json_schema(schema)},
+                },
+                **request,
+            )
+        # The SDK passes on whatever comes with a 200, a proxy's sign-in page included.
+        if not isinstance(message, Message) or not message.usage:
+            raise ModelFailed("unavailable")
+        return message
+
+
+@asynccontextmanager
+async def _deadline(seconds: float) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise ModelFailed("deadline") from None
+
+
+@asynccontextmanager
+async def _translated() -> AsyncIterator[None]:
+    """The SDK's errors can quote the request, so only their codes go any further."""
+    try:
+        yield
+    except anthropic.APIStatusError as error:
+        logger.warning(
+            "model.error",
+            extra={
+                "status": error.status_code,
+                "error_code": error.error_code or error.type,
+                "request_id": error.request_id,
+            },
+        )
+        raise ModelFailed(STATUS_CODES.get(error.status_code, "unavailable")) from None
+    except (anthropic.APIError, json.JSONDecodeError):
+        raise ModelFailed("unavailable") from None
+    except Exception as error:
+        if providers.is_about_credentials(error):
+            raise ModelFailed("unauthorised") from None
+        raise
+
+
+async def _stop_at_spend_limit(
+    request: anthropic.APIRequest, call_next: anthropic.AsyncCallNext
+) -> anthropic.AsyncAPIResponse[Any]:
+    """A spending cap is a 429 too, which the SDK would wait for and retry."""
+    response = await call_next(request)
+    if response.status_code == 429:
+        with suppress(ValueError):
+            match await response.json():
+                case {"error": {"details": {"error_code": str(code)}}} if "spend_limit" in code:
+                    raise ModelFailed("spend_limit")
+    return response
+
+
+def _request(prompt: Prompt) -> Json:
+    """The prompt as Claude takes it: no blank text, and turns that alternate from a user's."""
+    blocks = [(said.role, _text(said.text)) for said in prompt.history if said.text.strip()]
+    if blocks:
+        blocks[-1][1].update(BREAKPOINT)
+        if blocks[0][0] == "assistant":
+            blocks.insert(0, ("user", _text("(Earlier messages are not shown.)")))
+    blocks += [("user", block) for block in _attached(prompt.attachments)]
+    blocks.append(("user", _text(prompt.latest if prompt.latest.strip() else "(No text.)")))
+
+    messages: list[Json] = []
+    for role, block in blocks:
+        if not messages or messages[-1]["role"] != role:
+            messages.append({"role": role, "content": []})
+        messages[-1]["content"].append(block)
+    system = [_text(prompt.system) | BREAKPOINT] if prompt.system.strip() else anthropic.omit
+    for round in prompt.rounds:
+        results = [_tool_result(reply) for reply in round.replies]
+        messages += [*round.wanted.turns, {"role": "user", "content": results}]
+    if prompt.rounds:
+        messages[-1]["content"][-1].update(BREAKPOINT)
+    request: Json = {"system": system, "messages": messages}
+    if prompt.tools:
+        request["tools"] = [_tool(tool) for tool in prompt.tools]
+        if prompt.final:  # the tools stay, since the thinking so far is signed over them
+            request["tool_choice"] = {"type": "none"}
+    return request
+
+
+def _tool(tool: Tool) -> Json:
+    """Not strict: that allows few tools and few keywords, and the gateway validates anyway."""
+    schema = {k: v for k, v in tool.schema.items() if k not in ("anyOf", "oneOf", "allOf")}
+    return {"name": tool.name, "description": tool.description, "input_schema": schema}
+
+
+def _tool_result(reply: ToolReply) -> Json:
+    block = {"type": "tool_result", "tool_use_id": reply.id, "content": reply.text}
+    return block | {"is_error": not reply.ok}
+
+
+def _tool_requests(message: Message) -> list[ToolRequest]:
+    return [ToolRequest(b.id, b.name, b.input) for b in message.content if b.type == "tool_use"]
+
+
+def _attached(attachments: Sequence[Attachment]) -> Iterator[Json]:
+    for file in attachments:
+        yield _text(f"(Attached: {json.dumps(file.name, ensure_ascii=False)})")
+        yield _media(file)
+
+
+def _text(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def _media(file: Attachment) -> Json:
+    data = base64.b64encode(file.data).decode()
+    return {
+        "type": "document" if file.media_type == "application/pdf" else "image",
+        "source": {"type": "base64", "media_type": file.media_type, "data": data},
+    }
+
+
+@functools.lru_cache(maxsize=512)
+def _json_schema(schema: type[BaseModel]) -> Json:
+    return anthropic.transform_schema(schema)
+
+
+def _parse(message: Message, schema: type[T]) -> T:
+    reply = json.loads("".join(block.text for block in message.content if block.type == "text"))
+    root = _json_schema(schema)
+    return schema.model_validate(_recased(reply, root, root.get("$defs", {})))
+
+
+def _recased(value: Any, node: Json, definitions: Json) -> Any:
+    """Claude may change the letter case of an enum's value. Put the schema's own back."""
+    if "$ref" in node:
+        node = definitions[node["$ref"].rpartition("/")[2]]
+    for option in node.get("anyOf", ()):
+        value = _recased(value, option, definitions)
+    choices = [node["const"]] if "const" in node else node.get("enum", ())
+    match value:
+        case dict():
+            fields = node.get("properties", {})
+            return {k: _recased(v, fields.get(k, {}), definitions) for k, v in value.items()}
+        case list():
+            return [_recased(item, node.get("items", {}), definitions) for item in value]
+        case str() if value not in choices:
+            return next((c for c in choices if str(c).casefold() == value.casefold()), value)
+    return value
+
+
+def _usage(message: Message, model: PricedModel, tier: str) -> Usage:
+    used = message.usage
+    read, written = used.cache_read_input_tokens or 0, used.cache_creation_input_tokens or 0
+    usage = Usage(model.model, used.input_tokens, used.output_tokens, read, written, 0, tier)
+    return replace(usage, cost_usd=usage.cost_on(model))

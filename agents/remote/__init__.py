@@ -1,0 +1,1 @@
+"""Other organisations' agents, over A2A."""

@@ -1,0 +1,1 @@
+"""What agents are given for a turn, keep between turns, and pass to each other."""

@@ -1,0 +1,1 @@
+"""Turning each kind of file into Markdown."""

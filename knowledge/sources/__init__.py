@@ -1,0 +1,1 @@
+"""Finding documents, and reading them into articles and passages."""
