@@ -19,11 +19,15 @@ import typer
 import yaml
 
 from agents.config import folder
+from agents.conversation import checks, research
 from agents.evaluation import measures, rows
 from agents.routing.expertise import Expertise
 from bot.settings import Settings
 from bot.store import vectors
+from knowledge.articles import Folder
+from knowledge.search import selection
 from knowledge.search.embedding import VectorCache
+from knowledge.sources import shelf
 
 HERE = Path(__file__).resolve().parent
 EXAMPLES_AN_INTENT = 10
@@ -107,7 +111,7 @@ async def clinc(bench: Bench, cache: VectorCache) -> None:
     expertise = await learnt(bench.desk("clinc150", agents), cache)
     labelled = rows.read(bench.data / "clinc150/dev.jsonl", rows.RoutingRow, agents)
     report = await measures.routing(expertise, labelled)
-    show("clinc150", report.shares, accuracy=0.96, local_share=0.85, local_precision=0.97)
+    show("clinc150", report.figures, accuracy=0.96, local_share=0.85, local_precision=0.97)
 
 
 async def guides(bench: Bench, cache: VectorCache) -> None:
@@ -116,7 +120,7 @@ async def guides(bench: Bench, cache: VectorCache) -> None:
         for r in bench.lines("aws-docs/questions.jsonl")
     ]
     report = await measures.routing(await learnt(bench.guides(), cache), labelled)
-    show("aws-docs, 14 agents", report.shares, accuracy=0.90)
+    show("aws-docs, 14 agents", report.figures, accuracy=0.90)
 
 
 async def shifts(bench: Bench, cache: VectorCache) -> None:
@@ -134,7 +138,7 @@ async def shifts(bench: Bench, cache: VectorCache) -> None:
     file = bench.data / "sgd-topic-shifts/dev-dialogues.jsonl"
     expertise = await learnt(bench.desk("sgd", agents), cache)
     report = await measures.shifts(expertise, rows.read(file, rows.DialogueRow, agents))
-    show("sgd-topic-shifts", report.shares, turn_accuracy=0.94)
+    show("sgd-topic-shifts", report.figures, turn_accuracy=0.94)
 
 
 async def retrieval(bench: Bench, cache: VectorCache) -> None:
@@ -142,7 +146,21 @@ async def retrieval(bench: Bench, cache: VectorCache) -> None:
         questions = rows.read(bench.data / name / "questions.jsonl", rows.QuestionRow, ())
         expertise = await learnt(bench.library(name), cache)
         report = await measures.retrieval(expertise, [("docs", row) for row in questions])
-        show(name, report.shares, hit_at_5=target)
+        show(name, report.figures, hit_at_5=target)
+
+
+async def false_rejections(bench: Bench, cache: VectorCache) -> None:
+    """Reference answers are sound, so each that fails the check of particulars is a false alarm."""
+    for name in HIT_TARGETS:
+        passages = shelf.read([Folder(bench.data / name / "docs")]).passages
+        rejected = []
+        for row in bench.lines(f"{name}/questions.jsonl"):
+            if row["documents"] and row.get("answer_in_document", True):
+                own = [p for p in passages if p.article.path in row["documents"]]
+                said = [text for turn in row.get("history", ()) for text in turn.values()]
+                sources = checks.Sources(own, [row["question"], *said])
+                rejected.append(checks.unsupported(row["answer"], (), sources) is not None)
+        show(name, {"false_rejections": statistics.fmean(rejected), "answers": len(rejected)})
 
 
 async def small_desks(bench: Bench, cache: VectorCache) -> None:
@@ -165,9 +183,9 @@ async def small_desks(bench: Bench, cache: VectorCache) -> None:
             for row in asked
             if not row.history and (row.documents or not row.agent)
         ]
-        show(desk.name, (await measures.routing(expertise, openers)).shares)
+        show(desk.name, (await measures.routing(expertise, openers)).figures)
         searches = [(id, row) for row in asked for id in ([row.agent] if row.agent else ids)]
-        show(desk.name, (await measures.retrieval(expertise, searches)).shares)
+        show(desk.name, (await measures.retrieval(expertise, searches)).figures)
 
 
 def speed(bench: Bench) -> None:
@@ -181,24 +199,30 @@ def speed(bench: Bench) -> None:
     ):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             figures = process.submit(start, desk, bench.settings, questions, time.time()).result()
-        show(name, figures, first_answer_s=seconds, search_p95_ms=30, peak_memory_mb=1000)
+        show(name, figures, first_answer_s=seconds, search_p95_ms=50, peak_memory_mb=1000)
 
 
 def start(desk: Path, settings: Settings, questions: list[str], began: float) -> dict[str, float]:
     async def serve() -> dict[str, float]:
         async with vectors.opened(settings) as cache:
             expertise = await Expertise.build(folder.load(desk))
-            agent = max(expertise.registry.agents, key=expertise.articles)
-            await expertise.search(agent, "What are the limits?")
+            scope = expertise.registry.scope(expertise.registry.orchestrator, frozenset())
+            await expertise.search(scope, "What are the limits?")
             figures = {"first_answer_s": time.time() - began}
             await expertise.learn(cache)
             figures["all_vectors_s"] = time.time() - began
-        waits = []
+        waits = collections.defaultdict(list)
         for question in questions:
             asked = time.perf_counter()
-            await expertise.search(agent, question)
-            waits.append(1000 * (time.perf_counter() - asked))
-        return figures | {"search_p95_ms": statistics.quantiles(waits, n=20)[-1]}
+            found = await expertise.search(scope, question, limit=research.CANDIDATES)
+            selection.choose(
+                selection.merged([found]), expertise.index.contents, research.FOR_A_QUESTION
+            )
+            searched = time.perf_counter()
+            await expertise.matches(found)
+            waits["search_p95_ms"].append(1000 * (searched - asked))
+            waits["quotation_p95_ms"].append(1000 * (time.perf_counter() - searched))
+        return figures | {name: statistics.quantiles(ms, n=20)[-1] for name, ms in waits.items()}
 
     figures = asyncio.run(serve())
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
@@ -207,7 +231,7 @@ def start(desk: Path, settings: Settings, questions: list[str], began: float) ->
 
 async def accuracy(bench: Bench) -> None:
     async with vectors.opened(bench.settings) as cache:
-        for measure in clinc, guides, shifts, retrieval, small_desks:
+        for measure in clinc, guides, shifts, retrieval, false_rejections, small_desks:
             await measure(bench, cache)
 
 

@@ -73,6 +73,7 @@ class App:
     desk: Desk
     engine: AsyncEngine
     reloader: reloading.Reloader
+    vectors: Vectors
 
     @contextlib.asynccontextmanager
     async def working(self) -> AsyncIterator[None]:
@@ -127,8 +128,8 @@ async def opened(
         for name, handler in JOBS.items():
             jobs.handle(name, functools.partial(handler, desk))
         annex = lessons.Annex(Path(stack.enter_context(tempfile.TemporaryDirectory())))
-        reloader = reloading.Reloader(desk, vectors or Vectors(engine), fingerprint, annex)
-        yield App(desk, engine, reloader)
+        vectors = vectors or Vectors(engine)
+        yield App(desk, engine, reloading.Reloader(desk, vectors, fingerprint, annex), vectors)
 
 
 @contextlib.asynccontextmanager

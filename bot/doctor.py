@@ -14,7 +14,7 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from agents.config.keys import Tiers
 from agents.config.registry import Registry
-from agents.llm.claude import ModelFailed
+from agents.llm.model import ModelFailed
 from bot import model
 from bot.settings import Misconfigured, Settings
 from bot.store import database, private
@@ -112,9 +112,10 @@ async def check_model(settings: Settings, registry: Registry) -> Findings:
     own = {tiers.index(agent.config.tier) for agent in registry.agents.values()}
     used = [tier for number, tier in enumerate(tiers) if own & {number, number - 1}]
     try:
-        for name in dict.fromkeys(getattr(registry.config.tiers, tier).model for tier in used):
+        for priced in dict.fromkeys(getattr(registry.config.tiers, tier) for tier in used):
+            name = priced.model
             try:
-                await claude.check(name)
+                await claude.check(priced)
                 yield ok(f"{name} can be used.")
             except ModelFailed as failure:
                 fix = _MODEL_FIXES.get(failure.code, "Check the network and ANTHROPIC_BASE_URL.")

@@ -54,6 +54,10 @@ class Settings(BaseSettings):
         given = self.slack_bot_token or self.slack_app_token or self.slack_signing_secret
         return bool(given) or not self.uses_teams
 
+    @property
+    def uses_a_model(self) -> bool:
+        return bool(self.anthropic_api_key) or self.desk_provider != "anthropic"
+
     def required(self, name: str) -> str:
         value: SecretStr | UUID | str | None = getattr(self, name)
         if value is None:

@@ -1,6 +1,7 @@
 """What a document becomes once it has been read."""
 
 import datetime
+import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ class Folder:
     path: Path
     url: str | None = None
     audience: frozenset[str] = frozenset()
+    team: str = ""  # whose documents they are
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +24,7 @@ class Article:
     url: str | None = None
     date: datetime.date | None = None
     audience: frozenset[str] = frozenset()  # ids of people, groups or channels; empty for all
+    team: str = ""
 
     def is_open_to(self, readers: frozenset[str]) -> bool:
         return not self.audience or not self.audience.isdisjoint(readers)
@@ -32,6 +35,24 @@ class Passage:
     article: Article
     headings: tuple[str, ...]  # outermost first, without the article's title
     text: str  # Markdown
+
+    @property
+    def key(self) -> str:
+        """The same for as long as it says the same, whatever else in its article changes."""
+        said = "\0".join((self.article.title, *self.headings, self.text))
+        return hashlib.blake2b(said.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """The articles that a search may return."""
+
+    teams: frozenset[str]
+    readers: frozenset[str]
+    favoured: str | None = None  # the team whose articles win a close call
+
+    def holds(self, article: Article) -> bool:
+        return article.team in self.teams and article.is_open_to(self.readers)
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,6 +34,7 @@ PNG = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
 TUESDAY_MORNING = datetime.datetime(2027, 3, 9, 16, tzinfo=datetime.UTC)  # 10:00 in Chicago
+TODAY = TUESDAY_MORNING.date()
 
 
 def workspace():

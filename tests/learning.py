@@ -55,6 +55,9 @@ class WordModel:
         self.passages += texts
         return [self._vector(text) for text in texts]
 
+    def token_embed(self, text):
+        return [self._vector(word) for word in keywords.words(text) or [""]]
+
     def _vector(self, text):
         words = [SYNONYMS.get(w, w) if w.isascii() else "unknown" for w in keywords.words(text)]
         total = sum(map(_direction, words), np.zeros(512))
@@ -68,6 +71,10 @@ def _direction(word):
 def use_model(monkeypatch, model):
     monkeypatch.setattr(models, "load", lambda name, base: Embedder(name, model))
     return model
+
+
+def scope(expertise, agent="it", *readers):
+    return expertise.registry.scope(expertise.registry.agents[agent], frozenset(readers))
 
 
 def write_desk(path, model=None, **agents):

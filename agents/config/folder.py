@@ -138,8 +138,8 @@ def _catalogue(root: Path, agents: dict[Path, Agent], mistakes: list[Mistake]) -
 def _orchestrator(desk: DeskConfig, general: Path) -> Agent:
     shared = {key: getattr(desk, key) for key in AgentKeys.model_fields}
     config = AgentConfig(**shared, description="General questions that no specialist covers.")
-    own = (Folder(general, desk.url),) if general.is_dir() else ()
-    folders = own + _documents(desk, general.parent)
+    own = (Folder(general, desk.url, team=ORCHESTRATOR),) if general.is_dir() else ()
+    folders = own + _documents(desk, general.parent, ORCHESTRATOR)
     return Agent(ORCHESTRATOR, config, folders, desk.name)
 
 
@@ -155,17 +155,21 @@ def _specialist(config: AgentConfig, folder: Path, desk: DeskConfig) -> Agent:
     return Agent(
         id=folder.name,
         config=config.model_copy(update={**inherited, "name": name}),
-        folders=(Folder(folder, config.url), *_documents(config, folder)),
+        folders=(
+            Folder(folder, config.url, team=folder.name),
+            *_documents(config, folder, folder.name),
+        ),
         team=config.team or _readable(folder.name),
     )
 
 
-def _documents(config: AgentKeys, start: Path) -> tuple[Folder, ...]:
+def _documents(config: AgentKeys, start: Path, team: str) -> tuple[Folder, ...]:
     return tuple(
         Folder(
             _absolute(start / os.path.expanduser(entry.path.replace("\\", "/"))),  # noqa: PTH111
             entry.url,
             frozenset(entry.audience),
+            team,
         )
         for entry in config.documents
     )

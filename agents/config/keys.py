@@ -3,7 +3,7 @@
 import datetime
 import re
 from enum import StrEnum
-from typing import Annotated, Any, Literal, Self, get_origin
+from typing import Annotated, Any, Literal, Self, get_args, get_origin
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -20,6 +20,7 @@ from pydantic import (
 from agents.config.values import BadValue, Day, Icon, Ids, Region, Time, Url, Weekdays, Zone
 
 Tier = Literal["small", "medium", "large"]
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
 Subscribable = Literal["escalated", "escalation_ended", "closed", "rated", "run_finished"]
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 Words = Annotated[str, Field(min_length=1)]
@@ -119,12 +120,19 @@ class Limits(Config):
 
 
 class PricedModel(Config):
-    """A model and its prices, in dollars for a million tokens."""
+    """A model, how hard it thinks, and its prices in dollars for a million tokens."""
 
     model: Words
     input: float = Field(ge=0)
     output: float = Field(ge=0)
     cache_read: float = Field(ge=0)
+    effort: Effort = "low"
+
+    def harder(self, steps: int) -> Self:
+        """The same model with more effort, for a retry."""
+        efforts: tuple[Effort, ...] = get_args(Effort)
+        effort = efforts[min(efforts.index(self.effort) + steps, len(efforts) - 1)]
+        return self.model_copy(update={"effort": effort})
 
 
 class Tiers(Config):

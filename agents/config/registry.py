@@ -8,7 +8,7 @@ from pathlib import Path
 from agents.config.catalogue import Catalogue
 from agents.config.keys import AgentConfig, DeskConfig
 from agents.config.steps import Runbook
-from knowledge.articles import Folder
+from knowledge.articles import Article, Folder, Scope
 
 ORCHESTRATOR = "orchestrator"
 
@@ -29,6 +29,17 @@ class Agent:
 
     def is_open_to(self, readers: frozenset[str]) -> bool:
         return not self.config.audience or not readers.isdisjoint(self.config.audience)
+
+    def shares_articles_with(self, other: "Agent") -> bool:
+        """Whether the other agent may answer from this one's articles."""
+        config = self.config
+        keeps_them = config.private or config.remote or not config.takes_requests
+        # What staff must review before it is said may not be said by an agent that has no review.
+        unreviewed = config.draft and not other.config.draft
+        return other.id == self.id or not (keeps_them or unreviewed)
+
+    def own_articles(self, readers: frozenset[str] = frozenset()) -> Scope:
+        return Scope(frozenset({self.id}), readers, self.id)
 
 
 @dataclass(frozen=True)
@@ -67,7 +78,22 @@ class Registry:
         """The orchestrator and the specialists, without the agents that only do tasks."""
         return [agent for agent in self.agents.values() if agent.config.takes_requests]
 
-    def actions(self, agent: Agent, article: str) -> dict[str, str]:
-        """The label of each of the agent's tools that has a button on this article, by tool."""
-        tools = {name: self.catalogue.tools[name] for name in agent.config.tools}
-        return {name: t.label for name, t in tools.items() if t.article == article and t.label}
+    def scope(self, agent: Agent, readers: frozenset[str]) -> Scope:
+        """The articles from which an agent may answer these readers."""
+        others = (
+            owner.id
+            for owner in self.agents.values()
+            if owner.is_open_to(readers) and owner.shares_articles_with(agent)
+        )
+        return Scope(frozenset({agent.id, *others}), readers, agent.id)
+
+    def is_restricted(self, article: Article) -> bool:
+        """Whether some employees may not read it."""
+        return bool(article.audience or self.agents[article.team].config.audience)
+
+    def actions(self, article: Article) -> dict[str, str]:
+        """The label of each of its team's tools that has a button on this article, by tool."""
+        tools = {
+            name: self.catalogue.tools[name] for name in self.agents[article.team].config.tools
+        }
+        return {n: t.label for n, t in tools.items() if t.article == article.path and t.label}

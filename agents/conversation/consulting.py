@@ -1,20 +1,22 @@
 """Getting a checked result from a model: ask, run its tools, check, retry, go up a tier."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, NamedTuple, get_args
+from typing import Generic, NamedTuple, Protocol, get_args
 
 from agents import tracing
-from agents.config.keys import DeskConfig, Tier
-from agents.conversation.workbench import Workbench
-from agents.llm.claude import (
+from agents.config.keys import DeskConfig, PricedModel, Tier
+from agents.llm.model import (
     MAX_OUTPUT_TOKENS,
-    Claude,
+    Model,
     ModelFailed,
     Prompt,
     Round,
     T,
+    Tool,
+    ToolReply,
+    ToolRequest,
     Usage,
     Wanted,
 )
@@ -32,8 +34,20 @@ class Failure(NamedTuple):
     advice: str  # what the model is told when it tries again
 
 
+class Toolset(Protocol):
+    """What the model may call before it replies."""
+
+    @property
+    def tools(self) -> list[Tool]: ...
+
+    def recap(self) -> str:
+        """The results so far, for a fresh attempt that should not need to ask again."""
+
+    async def use(self, requests: Sequence[ToolRequest]) -> list[ToolReply] | Propose: ...
+
+
 async def consult(
-    claude: Claude,
+    claude: Model,
     config: DeskConfig,
     trail: Trail,
     *,
@@ -41,7 +55,7 @@ async def consult(
     schema: type[T],
     check: Callable[[T], Failure | None],
     budget: Budget,
-    bench: Workbench | None = None,
+    bench: Toolset | None = None,
 ) -> T | Propose | Escalate:
     """Ask as `trail.agent`. `prompt` is given the correction, which is empty at first.
 
@@ -58,19 +72,19 @@ async def consult(
 
 
 def attempts(tier: Tier) -> list[Tier]:
-    """Two tries on the agent's own tier, then one on the next."""
+    """Two tries on the agent's own tier, then one on the next. Each gets more effort."""
     tiers: tuple[Tier, ...] = get_args(Tier)
     return [tier, tier, *tiers[tiers.index(tier) + 1 :][:1]]
 
 
 @dataclass(slots=True)
 class _Consultation(Generic[T]):
-    claude: Claude
+    claude: Model
     config: DeskConfig
     trail: Trail
     schema: type[T]
     budget: Budget
-    bench: Workbench | None
+    bench: Toolset | None
 
     async def run(
         self, prompt: Callable[[str], Prompt], check: Callable[[T], Failure | None]
@@ -79,7 +93,8 @@ class _Consultation(Generic[T]):
         for number, tier in enumerate(attempts(agent.config.tier), 1):
             about = {tracing.AGENT: agent.id, "desk.tier": tier}
             with tracing.span("attempt", {**about, "desk.attempt": number}) as span:
-                result = await self._attempt(prompt(correction), tier)
+                model = getattr(self.config.tiers, tier).harder(number - 1)
+                result = await self._attempt(prompt(correction), tier, model)
                 if isinstance(result, Propose | Escalate):
                     return result
                 failure = check(result)
@@ -91,12 +106,14 @@ class _Consultation(Generic[T]):
             correction = f"Your last attempt was not sent. {failure.advice}"
         return Escalate(Reason.CHECKS)
 
-    async def _attempt(self, prompt: Prompt, tier: Tier) -> T | Propose | Escalate:
+    async def _attempt(
+        self, prompt: Prompt, tier: Tier, model: PricedModel
+    ) -> T | Propose | Escalate:
         """Thinking is signed over all that precedes it, so an attempt only ever appends."""
         bench = self.bench
         if bench:
             prompt = replace(prompt, latest=bench.recap() + prompt.latest, tools=bench.tools)
-        while isinstance(reply := await self._ask(prompt, tier), Wanted):
+        while isinstance(reply := await self._ask(prompt, tier, model), Wanted):
             if bench is None or prompt.final:
                 raise ModelFailed("invalid_output")
             replies = await bench.use(reply.requests)
@@ -106,7 +123,7 @@ class _Consultation(Generic[T]):
             prompt = replace(prompt, rounds=rounds, final=len(rounds) >= TOOL_ROUNDS)
         return reply
 
-    async def _ask(self, prompt: Prompt, tier: Tier) -> T | Wanted | Escalate:
+    async def _ask(self, prompt: Prompt, tier: Tier, model: PricedModel) -> T | Wanted | Escalate:
         size = prompt.tokens
         room = min(self.budget.tokens - size, MAX_OUTPUT_TOKENS)
         if room < FEWEST_OUTPUT_TOKENS or size > self.trail.agent.config.input_limit:
@@ -115,7 +132,7 @@ class _Consultation(Generic[T]):
             return await self.claude.step(
                 prompt,
                 self.schema,
-                model=getattr(self.config.tiers, tier),
+                model=model,
                 seconds=self.config.limits.model_seconds,
                 spent=self._spent,
                 max_tokens=room,

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from agents import tracing
 from agents.config.registry import ORCHESTRATOR, Agent
 from agents.conversation import answering, quoting
-from agents.llm.claude import Claude, ModelFailed
+from agents.llm.model import Model, ModelFailed
 from agents.remote import outsider
+from agents.routing import guessing
 from agents.routing.expertise import Expertise
 from agents.session.budget import Budget
 from agents.session.handoff import Handoff, Packet, Why, brief
@@ -33,7 +34,7 @@ _NEEDS_A_PERSON = frozenset({"refusal", "invalid_output"})
 @dataclass(slots=True)
 class Conversation:
     expertise: Expertise
-    claude: Claude | None
+    claude: Model | None
     turn: Turn
     trail: Trail
     gateway: Gateway | None = None
@@ -43,13 +44,14 @@ class Conversation:
         self.budget = Budget.start(self.expertise.registry.config.limits)
 
     async def run(self) -> Outcome:
-        await self.route()
+        await self.route(on_a_guess=True)
         visited = self.trail.visited = list(self.turn.visited)
         while len(visited) <= self.expertise.registry.config.limits.hops:
             agent = self.trail.agent
             if agent.id in self.turn.elsewhere:
                 return Elsewhere()
             visited.append(agent.id)
+            self.trail.given = None
             with tracing.operation("invoke_agent", agent.id, agent.id) as span:
                 step = await self._step()
                 span.set_attribute("desk.outcome", type(step).__name__.lower())
@@ -65,8 +67,12 @@ class Conversation:
                 self.hand_over(step.to, Why.TOPIC_SHIFT, step.objective)
         return Escalate(Reason.NO_OWNER)
 
-    async def route(self) -> None:
-        """The routing that needs no model: the privacy screen, then the classifier."""
+    async def route(self, *, on_a_guess: bool = False) -> None:
+        """The routing that needs no model: the privacy screen, then the classifier and the search.
+
+        A guess will do when an agent is about to answer: a model can pass the message on, and a
+        quotation comes from the whole desk.
+        """
         turn, active = self.turn, self.trail.agent
         if turn.after_tool:
             self._arrive(active)
@@ -77,9 +83,15 @@ class Conversation:
             if turn.private_to != self.trail.agent.id:
                 self.hand_over(turn.private_to, Why.PRIVATE_TOPIC)
         elif self.trail.agent.id == ORCHESTRATOR and not turn.chosen:
-            route = await self.expertise.route(turn.text)
-            if route.confident and any(peer.id == route.agent for peer in self._peers()):
-                self.hand_over(route.agent, Why.CLASSIFIER)
+            peers = {peer.id: peer for peer in self._peers()}
+            guess = await guessing.first_agent(
+                self.expertise, turn.text, [*peers.values()], turn.requester
+            )
+            worth_trying = on_a_guess and (self.claude is not None or guess.covered)
+            if guess.agent in peers and (
+                guess.sure or (worth_trying and self._can_pass_on(peers[guess.agent]))
+            ):
+                self.hand_over(guess.agent, Why.CLASSIFIER)
         self._arrive(self.trail.agent)
 
     def hand_over(self, to: str, why: Why, objective: str = "") -> None:
@@ -102,6 +114,11 @@ class Conversation:
         private = source.config.private or target.config.private
         self.trail.handoffs.append(Handoff(source.id, to, why, packet, private))
         self._arrive(target)
+
+    def _can_pass_on(self, agent: Agent) -> bool:
+        """Whether a wrong guess of this agent would cost no more than a second call."""
+        away = self.turn.paused | self.turn.unhealthy
+        return not (guessing.is_costly_if_wrong(agent) or agent.id in away)
 
     def _needs_consent(self, to: str) -> bool:
         """Only the requester may pass on what looked private, or send outside what was heard so."""

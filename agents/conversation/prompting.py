@@ -1,6 +1,7 @@
 """Writing an agent's prompt: a stable part that is cached, then this turn's part."""
 
 import functools
+import itertools
 import json
 import re
 from collections.abc import Sequence
@@ -9,13 +10,18 @@ from string import Template
 
 from agents.config.registry import ORCHESTRATOR, Agent, Registry
 from agents.llm import flagging
-from agents.llm.claude import Prompt
+from agents.llm.model import Prompt
+from agents.llm.transcript import Said
+from agents.session.evidence import Batch, Evidence
 from agents.session.handoff import Packet, brief
 from agents.session.turn import Turn
-from knowledge.articles import Passage
+from knowledge.articles import Article, Passage
+from knowledge.search import selection
+from knowledge.search.selection import Contents
 
 _TAG = re.compile(
-    r"<(?=\s*/?\s*(?:requester|notes|handoff|passage|message|correction|tool_result)\b)", re.I
+    r"<(?=\s*/?\s*(?:requester|notes|handoff|article|passage|message|reply|correction|tool_result)\b)",
+    re.I,
 )
 _AFTER_TOOL = "The call that you proposed has run. Tell the requester what came of it."
 
@@ -26,17 +32,19 @@ def prompt(
     peers: Sequence[Agent],
     turn: Turn,
     packet: Packet | None,
-    passages: Sequence[Passage],
-    correction: str = "",
     *,
-    with_tools: bool = False,
+    with_tools: bool,
+    evidence: Sequence[tuple[int | None, str]] = (),
+    more: Sequence[Article] = (),
+    correction: str = "",
 ) -> Prompt:
-    notes = _notes(turn, agent)
+    """Each part of `evidence` goes before the message that it came with, where it stays."""
+    notes, titles = _notes(turn, agent), "; ".join(article.title for article in more)
     sections = [
-        section("requester", _json(dict(turn.profile))),
+        section("notes", f"Other articles that you can read: {titles}" if titles else ""),
+        section("requester", _json({**turn.profile, "today": f"{turn.today:%A %Y-%m-%d}"})),
         section("notes", _json(notes) if notes else ""),
         handoff(packet) if packet and packet.objective != brief(turn.text) else "",
-        *numbered(passages),
         section("notes", f"You cannot open {_json(turn.unread)}." if turn.unread else ""),
         section("correction", correction),
     ]
@@ -44,10 +52,36 @@ def prompt(
         sections += [section("notes", _AFTER_TOOL), result(turn.text)]
     else:
         sections.append(section("message", turn.text or "(attachments only)"))
-    latest = "\n".join(filter(None, sections))
+    history = []
+    for place, said in enumerate(turn.history(agent)):
+        history += [Said("user", text) for message, text in evidence if message == place]
+        history.append(Said(said.role, _as_text(said.text)))
     role = "orchestrator" if agent.id == ORCHESTRATOR else "specialist"
-    stable = system((role, "rules"), registry, agent, peers, with_tools=with_tools)
-    return Prompt(stable, turn.history(agent), latest, turn.attachments)
+    return Prompt(
+        system((role, "rules"), registry, agent, peers, with_tools=with_tools),
+        history,
+        "\n".join(filter(None, sections)),
+        turn.attachments,
+        [text for message, text in evidence if message is None],
+    )
+
+
+def articles(batch: Batch, evidence: Evidence, contents: Contents) -> str:
+    """A batch by article. It comes out the same on every turn, until an article changes."""
+    earlier = {passage.article for passage in evidence.passages[: batch.first - 1]}
+    so_far = set(evidence.passages[: batch.first - 1 + len(batch.passages)])
+    lines = []
+    grouped = itertools.groupby(enumerate(batch.passages, batch.first), lambda n: n[1].article)
+    for rank, (article, own) in enumerate(grouped):
+        whole = so_far.issuperset(contents[article])
+        about = [f"team: {article.team}", *([f"updated {article.date}"] if article.date else [])]
+        label = f"{article.title} ({', '.join(about)}, {'whole' if whole else 'in part'})"
+        is_outlined = not whole and article not in earlier and rank < selection.LEADING_ARTICLES
+        if is_outlined and (outline := selection.outline(contents[article])):
+            label += f"\nSections: {outline}"
+        lines.append(section("article", label))
+        lines += [_passage(number, passage.headings, passage) for number, passage in own]
+    return "\n".join(lines)
 
 
 def result(output: str, tool: str = "", arguments: object = None) -> str:
@@ -81,13 +115,14 @@ def system(
         name=agent.config.name,
         desk=registry.config.name,
         description=agent.config.description,
-        peers="\n".join(f"- {peer.id}: {peer.config.description}" for peer in peers) or "None.",
+        peers="\n".join(map(_peer, peers)) or "None.",
         instructions=agent.config.instructions,
     )
 
 
 def numbered(passages: Sequence[Passage]) -> list[str]:
-    return [_passage(number, passage) for number, passage in enumerate(passages, 1)]
+    """Loose passages, each under its article's title."""
+    return [_passage(n, (p.article.title, *p.headings), p) for n, p in enumerate(passages, 1)]
 
 
 def _notes(turn: Turn, agent: Agent) -> dict[str, object]:
@@ -100,17 +135,22 @@ def _notes(turn: Turn, agent: Agent) -> dict[str, object]:
     return {k: v for k, v in notes.items() if k == own_intent or not k.endswith(bookkeeping)}
 
 
-def _passage(number: int, passage: Passage) -> str:
-    article = passage.article
-    title = " > ".join((article.title, *passage.headings))
-    dated = f" (updated {article.date})" if article.date else ""
+def _passage(number: int, headings: Sequence[str], passage: Passage) -> str:
     body = flagging.mark_passage(passage.text).text
-    return section("passage", f"[{number}] {title}{dated}\n{body}")
+    return section("passage", f"[{number}] {' > '.join(headings)}\n{body}")
+
+
+def _peer(peer: Agent) -> str:
+    return f"- {peer.id}{' (private)' if peer.config.private else ''}: {peer.config.description}"
 
 
 def section(tag: str, body: str) -> str:
     """Text between tags that nothing in it can close or imitate."""
-    return f"<{tag}>{_TAG.sub('&lt;', body)}</{tag}>" if body else ""
+    return f"<{tag}>{_as_text(body)}</{tag}>" if body else ""
+
+
+def _as_text(text: str) -> str:
+    return _TAG.sub("&lt;", text)
 
 
 def _json(value: object) -> str:

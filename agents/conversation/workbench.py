@@ -8,7 +8,7 @@ from agents.config.catalogue import FETCH_ARTIFACT
 from agents.config.registry import Registry
 from agents.conversation import prompting
 from agents.llm import addresses, flagging
-from agents.llm.claude import Tool, ToolReply, ToolRequest
+from agents.llm.model import Tool, ToolReply, ToolRequest
 from agents.session.turn import Propose, Trail
 from agents.tools.calls import Call, Caller, Result, Spec, ToolRefused, ToolUse
 from agents.tools.gateway import Gateway

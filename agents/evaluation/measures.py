@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from agents.evaluation.rows import DialogueRow, Exchange, QuestionRow, RoutingRow
 from agents.llm.transcript import Said
+from agents.routing import guessing
 from agents.routing.expertise import Expertise
 
 RANKS = (1, 3, 5)
@@ -22,26 +23,27 @@ class Miss:
 
 @dataclass(frozen=True, slots=True)
 class Report:
-    shares: dict[str, float | None]  # None where there was no row to count
+    figures: dict[str, float | None]  # None where there was no row to count
     misses: list[Miss]
 
 
 async def routing(expertise: Expertise, rows: Sequence[RoutingRow]) -> Report:
+    agents = expertise.registry.specialists
     right, local, right_if_local, misses = [], [], [], []
     for row in rows:
-        route = await expertise.route(row.text)
+        route = await guessing.guess(expertise, row.text, agents, expertise.audiences)
         if row.agent:
             right.append(route.agent == row.agent)
-            local.append(route.confident)
-        if route.confident:
+            local.append(route.sure)
+        if route.sure:
             right_if_local.append(route.agent == row.agent)
-        if route.agent != row.agent and (row.agent or route.confident):
-            got = route.agent if route.confident else f"{route.agent} (unsure)"
+        if route.agent != row.agent and (row.agent or route.sure):
+            got = route.agent if route.sure else f"{route.agent} (unsure)"
             misses.append(Miss(row.line, row.text, row.agent or "no agent", got))
     shares = {
-        "accuracy": _share(right),
-        "local_share": _share(local),
-        "local_precision": _share(right_if_local),
+        "accuracy": share(right),
+        "local_share": share(local),
+        "local_precision": share(right_if_local),
     }
     return Report(shares, misses)
 
@@ -57,7 +59,7 @@ async def shifts(expertise: Expertise, rows: Sequence[DialogueRow]) -> Report:
             right.append(current == turn.agent)
             if current != turn.agent:
                 misses.append(Miss(row.line, turn.user, turn.agent, current))
-    return Report({"turn_accuracy": _share(right)}, misses)
+    return Report({"turn_accuracy": share(right)}, misses)
 
 
 async def retrieval(expertise: Expertise, rows: Sequence[tuple[str, QuestionRow]]) -> Report:
@@ -66,26 +68,22 @@ async def retrieval(expertise: Expertise, rows: Sequence[tuple[str, QuestionRow]
     abstains: dict[bool, list[bool]] = {True: [], False: []}
     misses = []
     for agent, row in rows:
-        found = await expertise.search(
-            agent,
-            row.question,
-            _transcript(row.history or ()),
-            readers=expertise.audiences,
-            limit=PASSAGES_READ,
-        )
+        scope = expertise.registry.agents[agent].own_articles(expertise.audiences)
+        history = _transcript(row.history or ())
+        found = await expertise.search(scope, row.question, history, limit=PASSAGES_READ)
         paths = list(dict.fromkeys(passage.article.path for passage in found.passages))
         wanted = {PurePosixPath(path.replace("\\", "/")).as_posix() for path in row.documents}
-        abstains[bool(wanted)].append(not found.answers)
+        abstains[bool(wanted)].append(not found.relevant)
         for rank in RANKS if wanted else ():
             hits[rank].append(not wanted.isdisjoint(paths[:rank]))
-        if found.answers != bool(wanted) or (wanted and not hits[max(RANKS)][-1]):
-            got = ", ".join(paths[: max(RANKS)]) if found.answers else "no answer"
+        if found.relevant != bool(wanted) or (wanted and not hits[max(RANKS)][-1]):
+            got = ", ".join(paths[: max(RANKS)]) if found.relevant else "no answer"
             misses.append(
                 Miss(row.line, row.question, ", ".join(sorted(wanted)) or "no answer", got)
             )
-    shares = {f"hit_at_{rank}": _share(hits[rank]) for rank in RANKS}
-    shares["abstain_answerable"] = _share(abstains[True])
-    shares["abstain_unanswerable"] = _share(abstains[False])
+    shares = {f"hit_at_{rank}": share(hits[rank]) for rank in RANKS}
+    shares["abstain_answerable"] = share(abstains[True])
+    shares["abstain_unanswerable"] = share(abstains[False])
     return Report(shares, misses)
 
 
@@ -98,5 +96,5 @@ def _transcript(exchanges: Sequence[Exchange]) -> list[Said]:
     ]
 
 
-def _share(outcomes: Sequence[bool]) -> float | None:
+def share(outcomes: Sequence[bool]) -> float | None:
     return sum(outcomes) / len(outcomes) if outcomes else None

@@ -6,7 +6,15 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+)
 from pydantic_core.core_schema import ValidationInfo
 
 from agents.config import folder, mistakes
@@ -80,6 +88,17 @@ class QuestionRow(Row):
     question: Words
     documents: Annotated[list[Words], BeforeValidator(_listed)]
     history: list[Exchange] | None = None
+
+
+class AnswerRow(QuestionRow):
+    evidence: Annotated[list[Words], BeforeValidator(_listed)] = Field([], validate_default=True)
+
+    @field_validator("evidence")
+    @classmethod
+    def _shows_the_answer(cls, spans: list[str], info: ValidationInfo) -> list[str]:
+        if info.data.get("documents") and not spans:
+            raise ValueError("give a few words, copied from the document, that show the answer")
+        return spans
 
 
 AnyRow = TypeVar("AnyRow", bound=Row)

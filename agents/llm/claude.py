@@ -1,4 +1,4 @@
-"""Claude: a prompt goes in, and a validated reply or a short reason for failure comes out."""
+"""Claude, through Anthropic's SDK."""
 
 import asyncio
 import base64
@@ -7,8 +7,8 @@ import json
 import logging
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Any
 
 import anthropic
 from anthropic.types import Message
@@ -17,16 +17,27 @@ from pydantic import BaseModel
 from agents import tracing
 from agents.config.keys import PricedModel
 from agents.llm import providers
+from agents.llm.model import (
+    MAX_OUTPUT_TOKENS,
+    Json,
+    Model,
+    ModelFailed,
+    Prompt,
+    T,
+    Tool,
+    ToolReply,
+    ToolRequest,
+    Usage,
+    Wanted,
+)
 from agents.llm.providers import Bedrock, Vertex
-from agents.llm.transcript import Attachment, Said
+from agents.llm.transcript import Attachment
 
 MEDIA_TYPES = frozenset({"application/pdf", "image/gif", "image/jpeg", "image/png", "image/webp"})
 # Together, and as base64, these stay inside the 32 MB that a request may hold.
 MAX_ATTACHMENT_BYTES = 5 * 1024 * 1024
 MAX_ATTACHMENTS = 4
 
-MAX_OUTPUT_TOKENS = 8192  # thinking counts against it
-CACHE_WRITE_PREMIUM = 1.25
 ATTEMPTS = 2  # at a reply that fits the schema; the SDK retries faults of transport by itself
 BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 STATUS_CODES = {
@@ -39,102 +50,14 @@ STATUS_CODES = {
     429: "rate_limited",
 }
 
-T = TypeVar("T", bound=BaseModel)
-Json = dict[str, Any]
-
 logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Tool:
-    name: str
-    description: str
-    schema: Json
-
-
-@dataclass(frozen=True)
-class ToolRequest:
-    id: str
-    name: str  # as the model wrote it
-    arguments: Json
-
-
-@dataclass(frozen=True)
-class ToolReply:
-    id: str
-    text: str
-    ok: bool
-
-
-@dataclass(frozen=True)
-class Wanted:
-    """The model wants these calls made before it replies."""
-
-    requests: Sequence[ToolRequest]
-    turns: Sequence[Any]  # what it said, which must go back untouched
-
-
-@dataclass(frozen=True)
-class Round:
-    wanted: Wanted
-    replies: Sequence[ToolReply]
-
-
-@dataclass(frozen=True)
-class Prompt:
-    """`system` and `history` are cached from turn to turn. What changes belongs in `latest`."""
-
-    system: str
-    history: Sequence[Said]
-    latest: str
-    attachments: Sequence[Attachment] = ()
-    tools: Sequence[Tool] = ()
-    rounds: Sequence[Round] = ()  # of tool use, since `latest`
-    final: bool = False  # the model may call no more tools
-
-    @property
-    def tokens(self) -> int:
-        """An estimate of its text, at four characters a token."""
-        texts = [self.system, self.latest, *(said.text for said in self.history)]
-        texts += [f"{tool.description}{tool.schema}" for tool in self.tools]
-        texts += [reply.text for round in self.rounds for reply in round.replies]
-        return sum(map(len, texts)) // 4
-
-
-@dataclass(frozen=True)
-class Usage:
-    model: str
-    input_tokens: int  # those neither read from the cache nor written to it
-    output_tokens: int
-    cache_read_tokens: int
-    cache_write_tokens: int
-    cost_usd: float
-    tier: str = ""
-
-    @property
-    def tokens(self) -> int:
-        cached = self.cache_read_tokens + self.cache_write_tokens
-        return self.input_tokens + cached + self.output_tokens
-
-    def cost_on(self, model: PricedModel) -> float:
-        fresh = self.input_tokens + self.cache_write_tokens * CACHE_WRITE_PREMIUM
-        reading = fresh * model.input + self.cache_read_tokens * model.cache_read
-        return (reading + self.output_tokens * model.output) / 1e6
 
 
 class _Hello(BaseModel):
     reply: str
 
 
-class ModelFailed(Exception):
-    """There is no usable reply. The code is safe to log and store: it never holds anyone's text."""
-
-    def __init__(self, code: str) -> None:
-        super().__init__(code)
-        self.code = code
-
-
-class Claude:
+class Claude(Model):
     def __init__(self, account: str | Bedrock | Vertex, base_url: str | None = None) -> None:
         """`account` is a key for Anthropic's own API, or a cloud that serves Claude."""
         logging.getLogger("anthropic").setLevel(logging.INFO)  # its debug lines hold whole prompts
@@ -144,21 +67,6 @@ class Claude:
         self._client = self._provider.client(
             base_url, open_telemetry=False, middleware=[_stop_at_spend_limit]
         )
-
-    async def ask(
-        self,
-        prompt: Prompt,
-        schema: type[T],
-        *,
-        model: PricedModel,
-        seconds: float,
-        spent: Callable[[Usage], None],
-    ) -> T:
-        """Reply within `seconds`, retries included. `spent` hears of every billed response."""
-        reply = await self.step(prompt, schema, model=model, seconds=seconds, spent=spent)
-        if isinstance(reply, Wanted):
-            raise ModelFailed("invalid_output")
-        return reply
 
     async def step(
         self,
@@ -172,7 +80,6 @@ class Claude:
         tier: str = "",
         agent: str = "",
     ) -> T | Wanted:
-        """As `ask`, but the model may want the prompt's tools first."""
         request: Json = _request(prompt) | {"max_tokens": max_tokens}
         given = len(request["messages"])
         async with _deadline(seconds):
@@ -191,26 +98,28 @@ class Claude:
                         raise ModelFailed("refusal")
                     case "max_tokens" | "model_context_window_exceeded" | None:
                         raise ModelFailed("cut_off")
+                if message.stop_reason != "pause_turn":
+                    model = model.harder(1)
         raise ModelFailed("invalid_output")
 
-    async def check(self, model: str) -> None:
+    async def check(self, model: PricedModel) -> None:
         """Raise `ModelFailed` unless this key can use this model as `ask` does.
 
         It is free at Anthropic. The clouds describe no models, so there it costs a few tokens.
         """
         if not isinstance(self._client, anthropic.AsyncAnthropic):
-            free = PricedModel(model=model, input=0, output=0, cache_read=0)
             async with _deadline(15):
-                await self._send(_request(Prompt("", (), "Hi")) | {"max_tokens": 16}, _Hello, free)
+                await self._send(_request(Prompt("", (), "Hi")) | {"max_tokens": 16}, _Hello, model)
             return
         async with _deadline(15), _translated():
-            found = await self._client.models.retrieve(model)
+            found = await self._client.models.retrieve(model.model)
         if not isinstance(found, anthropic.types.ModelInfo):
             raise ModelFailed("unavailable")
         if found.lifecycle == "retired":
             raise ModelFailed("retired_model")
         can = found.capabilities
-        if can and not (can.structured_outputs.supported and can.effort.low.supported):
+        effort = can and getattr(can.effort, model.effort)
+        if can and not (can.structured_outputs.supported and effort and effort.supported):
             raise ModelFailed("unsupported_model")
 
     async def close(self) -> None:
@@ -223,6 +132,7 @@ class Claude:
             "gen_ai.provider.name": self._provider.convention,
             "gen_ai.request.model": model.model,
             "desk.tier": tier,
+            "desk.effort": model.effort,
         }
         with tracing.operation("chat", model.model, agent, about) as span:
             message = await self._send(request, schema, model)
@@ -244,8 +154,8 @@ class Claude:
             message = await self._client.messages.create(
                 model=model.model,
                 output_config={
-                    "effort": "low",
-                    "format": {"type": "json_schema", "schema": _json_schema(schema)},
+                    "effort": model.effort,
+                    "format": {"type": "json_schema", "schema": json_schema(schema)},
                 },
                 **request,
             )
@@ -307,6 +217,9 @@ def _request(prompt: Prompt) -> Json:
         blocks[-1][1].update(BREAKPOINT)
         if blocks[0][0] == "assistant":
             blocks.insert(0, ("user", _text("(Earlier messages are not shown.)")))
+    if prompt.evidence:
+        blocks += [("user", _text(batch)) for batch in prompt.evidence]
+        blocks[-1][1].update(BREAKPOINT)
     blocks += [("user", block) for block in _attached(prompt.attachments)]
     blocks.append(("user", _text(prompt.latest if prompt.latest.strip() else "(No text.)")))
 
@@ -363,13 +276,13 @@ def _media(file: Attachment) -> Json:
 
 
 @functools.lru_cache(maxsize=512)
-def _json_schema(schema: type[BaseModel]) -> Json:
+def json_schema(schema: type[BaseModel]) -> Json:
     return anthropic.transform_schema(schema)
 
 
 def _parse(message: Message, schema: type[T]) -> T:
     reply = json.loads("".join(block.text for block in message.content if block.type == "text"))
-    root = _json_schema(schema)
+    root = json_schema(schema)
     return schema.model_validate(_recased(reply, root, root.get("$defs", {})))
 
 

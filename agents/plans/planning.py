@@ -13,8 +13,7 @@ from agents.config.registry import Registry
 from agents.config.steps import Checks, Step
 from agents.conversation import checks, consulting, prompting
 from agents.conversation.consulting import Failure
-from agents.llm import addresses
-from agents.llm.claude import Claude, ModelFailed, Prompt
+from agents.llm.model import Model, ModelFailed, Prompt
 from agents.session.budget import Budget
 from agents.session.turn import Trail
 
@@ -58,7 +57,7 @@ def schema(skills: tuple[str, ...]) -> type[Plan]:
 
 @dataclass(frozen=True)
 class Planner:
-    claude: Claude
+    claude: Model
     registry: Registry
     trail: Trail
 
@@ -101,8 +100,7 @@ class Planner:
 
     async def merge(self, request: str, summaries: Sequence[str]) -> str | None:
         def check(merged: Merged) -> Failure | None:
-            fault = checks.unsupported(merged.reply, (), (), lambda: addresses.supplied(summaries))
-            return Failure(fault.name.lower(), fault.value) if fault else None
+            return checks.misreferenced(merged.reply, (), checks.Sources((), summaries))
 
         system = Template(prompting.text("merger")).substitute(desk=self.registry.config.name)
         given = "\n".join(

@@ -7,10 +7,11 @@ from pydantic import BaseModel
 
 from agents.config.steps import Step
 from agents.conversation import checks, consulting, prompting
+from agents.conversation.checks import Sources
 from agents.conversation.consulting import Failure
 from agents.conversation.workbench import Workbench
-from agents.llm import addresses, flagging
-from agents.llm.claude import Claude, ModelFailed, Prompt
+from agents.llm import flagging
+from agents.llm.model import Model, ModelFailed, Prompt
 from agents.plans import acceptance
 from agents.remote import outsider
 from agents.routing import retrieval
@@ -22,6 +23,8 @@ from agents.session.turn import Escalate, Propose, Reason, Trail
 from agents.tools.artifacts import Artifact
 from agents.tools.gateway import Caller, Gateway
 from knowledge.articles import Passage
+
+PASSAGES = 5  # of its own: a task is given to the agent whose documents it needs
 
 
 class Report(BaseModel):
@@ -43,7 +46,7 @@ class Result:
 @dataclass(frozen=True)
 class Worker:
     expertise: Expertise
-    claude: Claude | None
+    claude: Model | None
     gateway: Gateway
     caller: Caller
     readers: frozenset[str]
@@ -58,7 +61,7 @@ class Worker:
         if agent.config.remote:
             return await self._send_out(step, packet, reviewed)
         found = await retrieval.search(
-            self.expertise, agent.id, packet.objective, readers=self.readers
+            self.expertise, agent.own_articles(self.readers), packet.objective, limit=PASSAGES
         )
         self.trail.restricted |= any(passage.article.audience for passage in found.passages)
         self.trail.flagged += sum(flagging.mark_passage(p.text).flagged for p in found.passages)
@@ -68,7 +71,7 @@ class Worker:
             except ModelFailed as failure:
                 self.trail.model_failure = failure.code
         # With no model, a passage is the result if it answers and passes the same checks.
-        for passage in found.passages[:1] if found.answers else ():
+        for passage in found.passages[:1] if found.convincing else ():
             if not any(acceptance.faults(step.checks, passage.text, cited=True)):
                 artifact = Artifact.of(agent.id, passage.text)
                 return Result(brief(passage.text), artifact, [passage], tainted=True)
@@ -93,7 +96,7 @@ class Worker:
 
     async def _consult(
         self,
-        claude: Claude,
+        claude: Model,
         step: Step,
         packet: Packet,
         passages: Sequence[Passage],
@@ -119,9 +122,11 @@ class Worker:
             if report.needs_person:
                 return None
             written = f"{report.artifact}\n\n{report.summary}"
-            others = addresses.supplied([packet.objective, *inputs]) | bench.links()
-            if fault := checks.unsupported(written, report.cited, passages, lambda: others):
-                return Failure(fault.name.lower(), fault.value)
+            sources = Sources(
+                passages, [packet.objective, *inputs], tool_links=frozenset(bench.links())
+            )
+            if fault := checks.misreferenced(written, report.cited, sources):
+                return fault
             for failure in acceptance.faults(
                 step.checks, report.artifact, cited=bool(report.cited)
             ):

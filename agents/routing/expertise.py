@@ -14,10 +14,11 @@ from agents.llm.transcript import Said
 from agents.routing import topics
 from agents.routing.router import Route, Router
 from agents.routing.topics import SAME_TOPIC
-from knowledge.articles import Article
-from knowledge.search import models
+from knowledge.articles import Article, Passage, Scope
+from knowledge.search import matching, models
 from knowledge.search.embedding import Embedder, VectorCache
 from knowledge.search.index import Found, Index, Query
+from knowledge.search.matching import Match
 from knowledge.sources import shelf
 from knowledge.sources.shelf import Shelf
 
@@ -25,6 +26,8 @@ __all__ = ["SAME_TOPIC", "Expertise", "Found", "Progress", "Route"]
 
 log = logging.getLogger(__name__)
 
+
+PROGRESS_SECONDS = 5
 
 T = TypeVar("T")
 
@@ -53,26 +56,23 @@ class Progress:
 class Expertise:
     """Search and routing for one desk. Get one from `build`, and run `learn` in the background."""
 
-    def __init__(
-        self, registry: Registry, shelves: Mapping[str, Shelf], previous: "Expertise | None"
-    ) -> None:
+    def __init__(self, registry: Registry, documents: Shelf, previous: "Expertise | None") -> None:
         self.registry = registry
-        self.skipped = list(dict.fromkeys(file for s in shelves.values() for file in s.skipped))
-        self._shelves = shelves
+        self.skipped = list(documents.skipped)
+        self._shelf = documents
         model = registry.config.embedding_model
         if previous and previous.registry.config.embedding_model != model:
             previous = None
-        self._indexes: dict[str, Index] = {
-            agent: previous._indexes[agent]
-            if previous and previous._shelves.get(agent) == read
-            else Index(read.passages)
-            for agent, read in shelves.items()
-        }
+        unchanged = previous and previous._shelf.passages == documents.passages
+        self.index: Index = previous.index if previous and unchanged else Index(documents.passages)
         self.audiences = frozenset[str]().union(
             *(agent.config.audience for agent in registry.agents.values()),
-            *(article.audience for index in self._indexes.values() for article in index.articles),
+            *(article.audience for article in self.index.contents),
         )
-        self._router = Router(self._classes(), {id: s.passages for id, s in shelves.items()})
+        owned: dict[str, list[Passage]] = {id: [] for id in registry.agents}
+        for passage in documents.passages:
+            owned[passage.article.team].append(passage)
+        self._router = Router(self._classes(), owned)
         texts = [text for learner in self._learners() for text in learner.texts]
         self.progress = Progress(0, len(texts), None if model else "no embedding model is set")
         self._embedder: Embedder | None = None
@@ -84,29 +84,26 @@ class Expertise:
     @classmethod
     async def build(cls, registry: Registry, previous: "Expertise | None" = None) -> "Expertise":
         """Read the documents. Search and routing work on keywords as soon as this returns."""
-        before = previous._shelves if previous else {}
-        shelves = {
-            agent.id: await asyncio.to_thread(shelf.read, agent.folders, before.get(agent.id))
-            for agent in registry.agents.values()
-        }
-        if previous and previous.registry is registry and shelves == before:
+        before = previous._shelf if previous else None
+        folders = [folder for agent in registry.agents.values() for folder in agent.folders]
+        documents = await asyncio.to_thread(shelf.read, folders, before)
+        if previous and previous.registry is registry and documents == before:
             return previous
-        return await asyncio.to_thread(cls, registry, shelves, previous)
+        return await asyncio.to_thread(cls, registry, documents, previous)
 
     def articles(self, agent_id: str) -> int:
-        return len(self._indexes[agent_id].articles)
+        return sum(article.team == agent_id for article in self.index.contents)
 
     @functools.cached_property
     def filed(self) -> Mapping[tuple[str, str], Sequence[Article]]:
         """The articles, by agent and path."""
         filed: dict[tuple[str, str], list[Article]] = {}
-        for agent, index in self._indexes.items():
-            for article in index.articles:
-                filed.setdefault((agent, article.path), []).append(article)
+        for article in self.index.contents:
+            filed.setdefault((article.team, article.path), []).append(article)
         return filed
 
     async def learn(self, cache: VectorCache, unsaved: Container[str] = ()) -> None:
-        """Add meaning to the router, then to each agent's search, as their vectors come in."""
+        """Add meaning to the router, then to search, as their vectors come in."""
         model, total = self.registry.config.embedding_model, self.progress.total
         if not model:
             return
@@ -127,20 +124,31 @@ class Expertise:
             finished += len(learner.texts)
         self.progress = Progress(total, total)
 
+    async def learn_aloud(self, cache: VectorCache, tell: Callable[[Progress], None]) -> None:
+        """As `learn`, for someone who waits: they hear how far it is, and how it ended."""
+        learning = asyncio.ensure_future(self.learn(cache))
+        try:
+            while (await asyncio.wait([learning], timeout=PROGRESS_SECONDS))[1]:
+                tell(self.progress)
+            learning.result()
+        finally:
+            learning.cancel()
+        tell(self.progress)
+
     async def search(
-        self,
-        agent_id: str,
-        question: str,
-        history: Sequence[Said] = (),
-        *,
-        readers: frozenset[str] = frozenset(),
-        limit: int = 5,
+        self, scope: Scope, question: str, history: Sequence[Said] = (), *, limit: int = 10
     ) -> Found:
-        """The agent's passages that the readers may see. `history` comes before the question."""
+        """`history` comes before the question."""
         asked = [said.text for said in history if said.role == "user"]
         replied = [said.text for said in history if said.role == "assistant"]
-        query = Query(question, asked, replied)
-        return await _look_up(self._indexes[agent_id].search, query, readers, limit)
+        return await _look_up(self.index.search, Query(question, asked, replied), scope, limit)
+
+    async def ranked(self, passages: Sequence[Passage], question: str) -> list[Passage]:
+        return await _look_up(self.index.ranked, passages, Query(question))
+
+    async def matches(self, found: Found) -> list[Match]:
+        """It takes many times as long as a search, so it has a thread of its own."""
+        return await asyncio.to_thread(matching.matches, self.index, found)
 
     async def route(
         self, text: str, *, current: str | None = None, history: Sequence[Said] = ()
@@ -159,4 +167,4 @@ class Expertise:
         return agents
 
     def _learners(self) -> list[Router | Index]:
-        return [self._router, *sorted(self._indexes.values(), key=lambda index: len(index.texts))]
+        return [self._router, self.index]

@@ -1,23 +1,23 @@
-"""An agent's search of its documents, for those who will read the reply."""
+"""An agent's search, traced."""
 
 from collections.abc import Sequence
 
 from agents import tracing
 from agents.llm.transcript import Said
 from agents.routing.expertise import Expertise, Found
+from knowledge.articles import Scope
 
 
 async def search(
     expertise: Expertise,
-    agent_id: str,
+    scope: Scope,
     question: str,
     history: Sequence[Said] = (),
     *,
-    readers: frozenset[str],
-    limit: int = 5,
+    limit: int = 10,
 ) -> Found:
-    source = {"gen_ai.data_source.id": agent_id}
-    with tracing.operation("retrieval", agent_id, agent_id, source) as span:
-        found = await expertise.search(agent_id, question, history, readers=readers, limit=limit)
+    agent = scope.favoured or ""
+    with tracing.operation("retrieval", agent, agent, {"gen_ai.data_source.id": agent}) as span:
+        found = await expertise.search(scope, question, history, limit=limit)
         span.set_attribute("desk.passages", len(found.passages))
         return found

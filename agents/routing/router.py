@@ -13,7 +13,7 @@ from agents.llm.transcript import Said
 from agents.routing import classifier
 from agents.routing.classifier import Classifier, Sample
 from knowledge.articles import Passage
-from knowledge.search import followups, index, keywords
+from knowledge.search import index, keywords
 from knowledge.search.embedding import Embedder, Floats
 
 # Fitting takes time with the cube of the samples, and memory with their square.
@@ -21,9 +21,9 @@ MOST_EXAMPLES, MOST_PASSAGES, MOST_SAMPLES = 3_000, 2_000, 3_500
 CONFIDENT_SHARE = 0.8
 SHIFT_CHANCE = 0.1  # that a message starts a new topic
 # The log odds that a typical message gives its agent. "The 8th, please" says less about the topic.
-EVIDENCE, EVIDENCE_OF_AN_ANSWER = 12, 6
+EVIDENCE, EVIDENCE_OF_AN_ANSWER = 20, 7
 TRUST_IN_CURRENT = 0.1  # a person may have chosen it, whatever was said before
-LEAD, LEAD_OF_A_FOLLOW_UP = 0.4, 2  # over the current agent to move, in chance scores
+CONVEXITY = 1.5  # half a likeness is less than half the evidence: "book it" suits many topics
 MESSAGES_REMEMBERED = 6
 SENTENCE_END = re.compile(r"(?<=[.?!])\s+|\n+")
 
@@ -35,6 +35,7 @@ class Route:
     agent: str  # the best guess
     confident: bool
     shares: dict[str, float]  # probabilities, best first
+    familiar: bool  # the text resembles something on the desk by more than chance
 
 
 class Router:
@@ -65,10 +66,11 @@ class Router:
         shares = fitted.shares(scores)
         ranking = np.argsort(-scores, kind="stable")
         best = self._ids[ranking[0]]
-        confident = bool(scores.max() >= fitted.chance_score and shares.max() >= CONFIDENT_SHARE)
+        familiar = bool(scores.max() >= fitted.chance_score)
+        confident = familiar and bool(shares.max() >= CONFIDENT_SHARE)
         agent = best if current in (None, best) else self._next(fitted, current, text, history)
         ranked = {self._ids[at]: float(shares[at]) for at in ranking}
-        return Route(agent, confident and agent == best, ranked)
+        return Route(agent, confident and agent == best, ranked, familiar)
 
     def _next(self, fitted: Classifier, current: str, text: str, history: Sequence[Said]) -> str:
         """Follow the topic through the requester's messages, as a hidden Markov model."""
@@ -76,16 +78,24 @@ class Router:
         belief = np.full(len(self._ids), 1 / len(self._ids))
         *earlier, (_, weight) = _messages([*history, Said("user", text)])[-MESSAGES_REMEMBERED:]
         for message, its_weight in earlier:
-            belief = _updated(belief, its_weight * fitted.scores(message) / fitted.typical_score)
+            belief = _updated(belief, its_weight * _evidence(fitted, _scores(fitted, message)))
         trust = TRUST_IN_CURRENT if earlier else 1
         belief = (1 - trust) * belief + trust * is_current
-        scores = fitted.scores(text)
-        likeliest = int(_updated(belief, weight * scores / fitted.typical_score).argmax())
+        scores = _scores(fitted, text)
+        likeliest = int(_updated(belief, weight * _evidence(fitted, scores)).argmax())
         # Earlier messages can tip the balance, but only this one can move the thread.
-        needed = LEAD_OF_A_FOLLOW_UP if followups.leans_back(text) else LEAD
-        scores = scores / fitted.chance_score
-        moves = scores[likeliest] >= 1 and scores[likeliest] - scores @ is_current > needed
+        moves = scores[likeliest] > max(fitted.chance_score, scores @ is_current)
         return self._ids[likeliest] if moves else current
+
+
+def _scores(fitted: Classifier, message: str) -> Floats:
+    """A new topic often follows a last word on the old one: "Not now. Is my VPN down?"."""
+    last = SENTENCE_END.split(message.strip())[-1]
+    return np.maximum(fitted.scores(message), fitted.scores(last))
+
+
+def _evidence(fitted: Classifier, scores: Floats) -> Floats:
+    return np.asarray(np.clip(scores / fitted.typical_score, 0, 1) ** CONVEXITY)
 
 
 def _messages(transcript: Sequence[Said]) -> list[tuple[str, int]]:

@@ -25,6 +25,7 @@ class Proposal(BaseModel):
     reply: str = ""
     cited: list[int] = []
     asking: bool = False
+    advice: bool = False
     summary: str = ""
     facts: list[str] = []
     blocked: bool = False

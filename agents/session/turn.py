@@ -1,13 +1,15 @@
 """What the agents are given for one turn, and the closed set of ways in which it can end."""
 
+import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal
 
 from agents.config.keys import Priority
 from agents.config.registry import Agent
-from agents.llm.claude import Usage
-from agents.llm.transcript import Attachment, Said
+from agents.llm.model import Usage
+from agents.llm.transcript import Attachment, Given, Said
 from agents.session.blackboard import Blackboard
 from agents.session.handoff import Handoff, Packet
 from agents.session.signals import Signal
@@ -15,6 +17,7 @@ from agents.tools import artifacts
 from agents.tools.artifacts import Artifact, Loader
 from agents.tools.calls import Call, ToolUse
 from knowledge.articles import Passage
+from knowledge.search.matching import Match
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,12 +28,13 @@ class Turn:
     blackboard: Blackboard  # the turn's own copy
     readers: frozenset[str]  # who reads a reply in the thread as it is
     requester: frozenset[str]  # who reads a reply in a direct message
+    today: datetime.date  # where the requester is
     files: Sequence[str] = ()  # the names of everything attached
     attachments: Sequence[Attachment] = ()  # those that the model can take
     private_to: str | None = None  # the specialist that the privacy screen chose
     chosen: bool = False  # a person picked the active agent for this message
     did_not_work: bool = False
-    quoted: frozenset[str] = frozenset()  # keys of the passages behind earlier replies
+    quoted: frozenset[str] = frozenset()  # keys of the passages that earlier replies gave whole
     paused: frozenset[str] = frozenset()
     unhealthy: frozenset[str] = frozenset()  # agents that faults have taken out of service
     person: str = ""  # the requester's id, for whom tools act
@@ -85,11 +89,19 @@ class Answer:
     cited: Sequence[Passage]
     asking: bool = False
     tools: Sequence[str] = ()  # those whose results it drew on
+    advice: bool = False  # it includes general advice, from the model's own knowledge
 
 
 @dataclass(frozen=True, slots=True)
 class Quotation:
-    passage: Passage
+    """For each question of the message, the best match and then the next closest."""
+
+    matches: Sequence[Sequence[Match]]
+    unanswered: Sequence[str] = ()  # questions with no match at all
+
+    @property
+    def sure(self) -> bool:
+        return all(found[0].strong for found in self.matches)
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +126,7 @@ class Done:
 class Escalate:
     reason: Reason
     priority: Priority = Priority.NORMAL
+    reply: Answer | None = None  # such as what to do meanwhile
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,6 +157,15 @@ class Elsewhere:
 Outcome = Answer | Quotation | NoAnswer | Choice | Done | Escalate | Propose | MakePlan | Elsewhere
 
 
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """An agent looked in the articles again. A line of the audit trail, so it holds no words."""
+
+    agent: str
+    how: Literal["search", "read"]
+    passages: int  # new ones
+
+
 @dataclass(slots=True)
 class Trail:
     """What happened on the way to an outcome."""
@@ -154,6 +176,8 @@ class Trail:
     usage: list[tuple[str, Usage]] = field(default_factory=list)
     failed_checks: list[tuple[str, str]] = field(default_factory=list)
     tool_calls: list[ToolUse] = field(default_factory=list)
+    given: Given | None = None  # the evidence that the last agent got for this message
+    lookups: list[Lookup] = field(default_factory=list)
     artifacts: list[Artifact] = field(default_factory=list)
     visited: list[str] = field(default_factory=list)
     faulted: bool | None = None  # whether the agent itself failed; None if it was not tried

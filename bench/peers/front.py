@@ -48,7 +48,7 @@ class Setup:
         self.tuned = style == "tuned"
         self.model: str = self._given["model"]
         self.descriptions: dict[str, str] = self._given["descriptions"]
-        self.library = Library(self._given["passages"])
+        self.library = Library(self._given["passages"], self._given["room"])
 
     def prompt(self, agent: str) -> str:
         passages = "Passages come with the message." if self.tuned else "Search before you answer."

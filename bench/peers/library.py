@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from knowledge.articles import Passage
-from knowledge.search import models
+from knowledge.articles import Passage, Scope
+from knowledge.search import models, selection
 from knowledge.search.index import Index, Query
 
-PASSAGES = 5
+CANDIDATES = 150
 
 
 @dataclass(frozen=True)
@@ -26,21 +26,23 @@ class KeptVectors:
 
 
 class Library:
-    def __init__(self, passages: Mapping[str, Sequence[Passage]]) -> None:
-        self._indexes = {agent: Index(own) for agent, own in passages.items()}
+    def __init__(self, passages: Sequence[Passage], room: int) -> None:
+        self._index, self._room = Index(passages), room
+        self._teams = frozenset(passage.article.team for passage in passages)
 
     async def learn(self, model: str, vectors: KeptVectors) -> None:
         embedder = models.load(model, Path())
-        for index in self._indexes.values():
-            async for _ in embedder.fill(index.texts, vectors):
-                pass
-            index.learn(embedder)
+        async for _ in embedder.fill(self._index.texts, vectors):
+            pass
+        self._index.learn(embedder)
 
     async def search(self, agent: str, question: str, history: Sequence[str] = ()) -> str:
         """`history` is questions and answers by turns."""
         query = Query(question, history[::2], history[1::2])
-        found = await asyncio.to_thread(self._indexes[agent].search, query, frozenset(), PASSAGES)
+        scope = Scope(self._teams, frozenset(), agent)
+        found = await asyncio.to_thread(self._index.search, query, scope, CANDIDATES)
+        chosen = selection.choose(selection.merged([found]), self._index.contents, self._room)
         return "\n".join(
             f"<passage>{' > '.join((p.article.title, *p.headings))}\n{p.text}</passage>"
-            for p in found.passages
+            for p in chosen
         )

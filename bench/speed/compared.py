@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import anthropic
 
 from agents.config.keys import PricedModel
-from agents.llm.claude import Usage
+from agents.llm.model import Usage
 from bench.speed import model as models
 from bench.speed.systems import Bench, System
 from bench.speed.workload import Question

@@ -16,6 +16,7 @@ from psycopg.conninfo import conninfo_to_dict
 from agents.config import folder
 from agents.config.keys import PricedModel
 from agents.config.registry import Registry
+from agents.conversation import research
 from agents.routing.expertise import Expertise
 from bench.peers.library import KeptVectors
 from bench.speed import model as models
@@ -141,7 +142,7 @@ class Bench:
         async with contextlib.AsyncExitStack() as stack:
             enter = stack.enter_async_context
             model = Model(self.workload.questions)
-            slack = await enter(Sandbox(_workspace(), connection.manifest()))
+            slack = await enter(Sandbox(workspace(), connection.manifest()))
             environment = {
                 "DATABASE_URL": url or await enter(self.database()),
                 "SLACK_API_URL": slack.api_url,
@@ -162,7 +163,7 @@ class Bench:
             with log_of(name).open("a") as log:
                 child = await enter(process(command, environment, log.fileno()))
             system = System(name, slack, model, child.pid)
-            await _ready(system, child)
+            await ready(name, slack, child)
             for questions in self.workload.warm_up():
                 await system.converse(questions)
             model.calls.clear()
@@ -224,19 +225,19 @@ def log_of(name: str) -> Path:
     return OUT / f"{name.lower().replace(',', '').replace(' ', '-')}.log"
 
 
-async def _ready(system: System, child: asyncio.subprocess.Process) -> None:
+async def ready(name: str, slack: Sandbox, child: asyncio.subprocess.Process) -> None:
     """A peer has its vectors before it connects. Deskhand fills them in afterwards."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while child.returncode is None and time.monotonic() < deadline:
-        if system.slack.delivery.sockets:
-            if system.name != DESKHAND:
+        if slack.delivery.sockets:
+            if name != DESKHAND:
                 return
             with contextlib.suppress(NotAcknowledged):
-                reply = await system.slack.command(ADMIN, "/desk agents")
+                reply = await slack.command(ADMIN, "/desk agents")
                 if reply and "vectors are ready" in reply.shown:
                     return
         await asyncio.sleep(0.25)
-    raise Failed(f"{system.name} did not start. Its log is {log_of(system.name)}")
+    raise Failed(f"{name} did not start. Its log is {log_of(name)}")
 
 
 def _prepare_peers(scratch: Path, registry: Registry, vectors: KeptVectors) -> None:
@@ -248,7 +249,8 @@ def _prepare_peers(scratch: Path, registry: Registry, vectors: KeptVectors) -> N
         "model": _tier(registry).model,
         "embedding_model": registry.config.embedding_model,
         "descriptions": {agent.id: agent.config.description for agent in agents},
-        "passages": {agent.id: shelf.read(agent.folders).passages for agent in agents},
+        "passages": shelf.read([f for agent in agents for f in agent.folders]).passages,
+        "room": research.FOR_A_QUESTION,
         "vectors": vectors.known,
         "history": (turns.LONGEST_HISTORY, turns.TRIMMED_HISTORY),
     }
@@ -266,7 +268,7 @@ def _kept_vectors() -> KeptVectors:
     return KeptVectors(pickle.loads(file.read_bytes()) if file.exists() else {})
 
 
-def _workspace() -> Workspace:
+def workspace() -> Workspace:
     people = [Person(id, f"Person {id}") for id in (*PEOPLE, ADMIN)]
     channels = [
         Channel(HELP, "help", members=set(PEOPLE)),

@@ -1,11 +1,11 @@
-"""`desk eval`: measure routing and search on an admin's own labelled rows."""
+"""`desk eval`: measure answers, routing and search on an admin's own labelled rows."""
 
-import asyncio
 import dataclasses
 import functools
 import json as jsonlib
+import sys
 import tempfile
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,16 +17,17 @@ from bot.commands import running
 if TYPE_CHECKING:
     from agents.config.registry import Registry
     from agents.evaluation.measures import Report
+    from agents.evaluation.rows import AnswerRow
     from agents.routing.expertise import Expertise
     from bot.desk.learning.regressions import Change
 
 Measure = Callable[["Expertise"], Awaitable["Report"]]
 
-PROGRESS_SECONDS = 5
 SHOWN_CHARACTERS = 100
 
 
 class Kind(StrEnum):
+    ANSWERS = "answers"
     ROUTING = "routing"
     SHIFTS = "shifts"
     RETRIEVAL = "retrieval"
@@ -47,7 +48,7 @@ def evaluate(
     ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Measure routing, topic shifts or search on labelled rows, and list the misses.
+    """Measure answers, routing, topic shifts or search on labelled rows, and list the misses.
 
     `cases` takes no file: it shows what an edited folder would change for staff's reroutes.
     """
@@ -61,30 +62,42 @@ def evaluate(
         return
     try:
         registry = folder.load(desk)
-        measure = _measure(kind, file, registry, agent)
+        measuring = _measure(kind, file, registry, agent)
     except (folder.InvalidDesk, rows.InvalidRows) as error:
         running.fail(error)
-    report = running.run(_run(registry, measure))
+    report = running.run(measuring)
     typer.echo(_as_json(report) if json else _as_text(report))
 
 
-def _measure(kind: Kind, file: Path, registry: "Registry", agent: str | None) -> Measure:
+def _measure(
+    kind: Kind, file: Path, registry: "Registry", agent: str | None
+) -> Coroutine[None, None, "Report"]:
     """Read the rows now, so that a mistake in them is not found after minutes of embedding."""
     from agents.evaluation import measures, rows
 
     ids = registry.agents
     if (kind is Kind.RETRIEVAL) != (agent is not None):
         raise typer.BadParameter("retrieval needs it, and only retrieval", param_hint="--agent")
+    if kind is Kind.ANSWERS:
+        return _answers(registry, rows.read(file, rows.AnswerRow, ids))
     if kind is Kind.ROUTING:
-        return functools.partial(measures.routing, rows=rows.read(file, rows.RoutingRow, ids))
+        return _run(
+            registry,
+            functools.partial(measures.routing, rows=rows.read(file, rows.RoutingRow, ids)),
+        )
     if agent is None:
-        return functools.partial(measures.shifts, rows=rows.read(file, rows.DialogueRow, ids))
+        return _run(
+            registry,
+            functools.partial(measures.shifts, rows=rows.read(file, rows.DialogueRow, ids)),
+        )
     try:
         agent = rows.agent_id(agent, ids)
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--agent") from None
     questions = rows.read(file, rows.QuestionRow, ids)
-    return functools.partial(measures.retrieval, rows=[(agent, row) for row in questions])
+    return _run(
+        registry, functools.partial(measures.retrieval, rows=[(agent, row) for row in questions])
+    )
 
 
 def _cases(live: Path | None, edited: Path, *, json: bool) -> None:
@@ -143,37 +156,42 @@ async def _run(registry: "Registry", measure: Measure) -> "Report":
 
 async def _ready(registry: "Registry") -> "Expertise":
     from agents.routing.expertise import Expertise
-
-    expertise = await Expertise.build(registry)
-    for skipped in expertise.skipped:
-        typer.echo(f"Skipped {skipped.path}: {skipped.cause}", err=True)
-    if not expertise.progress.keywords_only:
-        await _learn(expertise)
-    typer.echo(expertise.progress, err=True)
-    return expertise
-
-
-async def _learn(expertise: "Expertise") -> None:
     from bot.settings import Settings
     from bot.store import vectors
 
+    expertise = await Expertise.build(registry)
+    for skipped in expertise.skipped:
+        _tell(f"Skipped {skipped.path}: {skipped.cause}")
+    if expertise.progress.keywords_only:
+        _tell(expertise.progress)
+        return expertise
     async with vectors.opened(Settings()) as cache:
-        reporting = asyncio.create_task(_report_progress(expertise))
-        try:
-            await expertise.learn(cache)
-        finally:
-            reporting.cancel()
+        await expertise.learn_aloud(cache, _tell)
+    return expertise
 
 
-async def _report_progress(expertise: "Expertise") -> None:
-    while True:
-        await asyncio.sleep(PROGRESS_SECONDS)
-        typer.echo(expertise.progress, err=True)
+async def _answers(registry: "Registry", rows: "list[AnswerRow]") -> "Report":
+    from agents.evaluation import answers
+    from bot.settings import Settings
+    from bot.terminal import rehearsal
+
+    if Settings().uses_a_model:
+        cost = answers.likely_cost(registry.config, rows)
+        _tell(
+            f"Claude will answer and judge {len(rows):,} rows, which should cost about ${cost:.2f}."
+        )
+        if sys.stdin.isatty():
+            typer.confirm("Go on?", abort=True, err=True)
+    return await rehearsal.run(registry.path, rows, _tell)
+
+
+def _tell(news: object) -> None:
+    typer.echo(news, err=True)
 
 
 def _as_json(report: "Report") -> str:
     misses = [dataclasses.asdict(miss) for miss in report.misses]
-    return jsonlib.dumps({**report.shares, "misses": misses}, indent=2)
+    return jsonlib.dumps({**report.figures, "misses": misses}, indent=2)
 
 
 def _as_text(report: "Report") -> str:
@@ -182,8 +200,11 @@ def _as_text(report: "Report") -> str:
         f"    expected {miss.expected}; got {miss.got}"
         for miss in report.misses
     ]
-    shares = [
-        f"{name:<22}{'no rows' if share is None else f'{share:.3f}'}"
-        for name, share in report.shares.items()
-    ]
-    return "\n".join([*misses, f"{'misses':<22}{len(misses)}", *shares])
+    figures = [f"{name:<22}{_figure(value)}" for name, value in report.figures.items()]
+    return "\n".join([*misses, f"{'misses':<22}{len(misses)}", *figures])
+
+
+def _figure(value: float | None) -> str:
+    if value is None:
+        return "no rows"
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3f}"

@@ -55,6 +55,10 @@ async def _keep(work: Work, session: int, trail: Trail, provider: str) -> None:
         work.record("flagged", session=session, agent=agent, sentences=trail.flagged)
     for checked, check in trail.failed_checks:
         work.record("check_failed", session=session, agent=checked, check=check)
+    for look in trail.lookups:
+        work.record(
+            "looked_up", session=session, agent=look.agent, how=look.how, passages=look.passages
+        )
     for use in trail.tool_calls:
         work.record(
             "tool_called", session=session, agent=use.agent, tool=use.tool, outcome=use.outcome

@@ -39,6 +39,7 @@ BUTTONS: dict[str, Handler] = {
     "rate_good": requesters.rate,
     "rate_bad": requesters.rate,
     "pick_team": requesters.pick_team,
+    "reach_team": requesters.pick_team,
     "share": requesters.share,
     "ask_privately": requesters.ask_privately,
     "claim": staff.claim,

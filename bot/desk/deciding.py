@@ -5,7 +5,6 @@ import datetime
 from dataclasses import dataclass, field
 
 from agents.config.keys import UrgentTopic
-from agents.config.registry import ORCHESTRATOR
 from agents.conversation.loop import Conversation
 from agents.routing.expertise import SAME_TOPIC
 from agents.session.blackboard import Blackboard
@@ -30,6 +29,7 @@ from bot.desk.drafts import Draft
 from bot.desk.people import Audience
 from bot.desk.runs import starting
 from bot.store.tables import Ending, Incident, Status
+from knowledge.articles import Scope
 
 LOOKUP_PATIENCE = datetime.timedelta(seconds=90)
 
@@ -140,7 +140,9 @@ async def _rule(desk: Desk, draft: Draft, audience: Audience, talk: Conversation
     session = draft.session
     if talk.turn.after_tool:
         return Relay() if session.with_staff else None
-    if session.status is Status.OFFERED and not await _is_request_after_all(desk, talk):
+    if session.status is Status.OFFERED and not (
+        draft.addressed and await _is_request_after_all(desk, talk)
+    ):
         return Offer()
     if ruling := await _for_staff(desk, draft, audience, talk):
         return ruling
@@ -207,10 +209,14 @@ async def _runbook(
 async def _is_request_after_all(desk: Desk, talk: Conversation) -> bool:
     if starting.matching(desk, talk.turn.text, talk.turn.requester):
         return True
+    open_teams = (
+        agent.id for agent in desk.registry.front if agent.is_open_to(talk.turn.requester)
+    )
+    scope = Scope(frozenset(open_teams), talk.turn.requester)
+    found = await desk.expertise.search(scope, talk.turn.text)
     if not any(desk.wording.heard(name).occur_in(talk.turn.text) for name in ("own", "hint")):
-        return False
-    route = await desk.expertise.route(talk.turn.text)
-    return route.confident and route.agent != ORCHESTRATOR
+        return found.convincing
+    return found.relevant or (await desk.expertise.route(talk.turn.text)).confident
 
 
 def _courtesy(desk: Desk, draft: Draft, talk: Conversation) -> Ruling | None:

@@ -11,7 +11,7 @@ from sqlalchemy.ext.asyncio import AsyncSession, async_sessionmaker
 
 from agents.config.keys import DeskConfig
 from agents.config.registry import Agent, Registry
-from agents.llm.claude import Claude
+from agents.llm.model import Model
 from agents.routing.expertise import Expertise
 from agents.tools.gateway import Gateway
 from bot.desk.content import Text
@@ -34,7 +34,7 @@ class Refused(Exception):
 class Desk:
     expertise: Expertise  # replaced, with the wording, when the desk folder changes
     wording: Wording
-    claude: Claude | None
+    claude: Model | None
     gateway: Gateway
     connect: async_sessionmaker[AsyncSession]
     queue: Queue
@@ -64,7 +64,7 @@ class Desk:
         """The orchestrator stands in for a specialist whose folder has been removed."""
         return self.registry.agents.get(agent_id, self.registry.orchestrator)
 
-    def claude_within(self, spent_today: float) -> Claude | None:
+    def claude_within(self, spent_today: float) -> Model | None:
         """The model, unless the day's spending has reached its cap."""
         return self.claude if spent_today < self.config.limits.daily_spend_usd else None
 

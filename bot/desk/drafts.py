@@ -1,15 +1,18 @@
 """What a turn reads before it decides: the session as it stood, with no connection held."""
 
+import contextlib
 import dataclasses
+import datetime
 import itertools
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from sqlalchemy import select
 
 from agents.llm import claude
-from agents.llm.transcript import Attachment, Said
+from agents.llm.transcript import Attachment, Given, Said
 from agents.session.blackboard import Blackboard
 from agents.session.handoff import Packet
 from agents.session.turn import Turn
@@ -17,7 +20,7 @@ from bot.desk import accounts
 from bot.desk.desk import Desk
 from bot.desk.inputs import File
 from bot.desk.people import Audience
-from bot.desk.platform import PlatformError
+from bot.desk.platform import Person, PlatformError
 from bot.store import queries
 from bot.store.tables import Incident, Message, Role, Session, Stage
 
@@ -57,6 +60,7 @@ class Draft:
         histories: dict[str, list[Said]] = {}
         for message in self.remembered:
             histories.setdefault(message.agent or "", []).append(said(message))
+        cited = (source for message in self.remembered for source in message.sources or ())
         return Turn(
             text=self.text,
             profile={"name": person.name, **person.profile} if person else {},
@@ -64,9 +68,10 @@ class Draft:
             blackboard=Blackboard(session.blackboard),
             readers=audience.readers,
             requester=audience.requester,
+            today=today(desk, person),
             chosen=session.chosen or bool(passing),
             did_not_work=desk.wording.heard("did_not_work").occur_in(self.text),
-            quoted=frozenset(s["passage"] for m in self.remembered for s in m.sources or ()),
+            quoted=frozenset(source["passage"] for source in cited if not source.get("excerpt")),
             paused=self.gauges.paused,
             unhealthy=self.gauges.unhealthy,
             elsewhere=frozenset(elsewhere),
@@ -82,7 +87,17 @@ class Draft:
 def said(message: Message) -> Said:
     if message.role is Role.AGENT:
         return Said("assistant", message.text)
-    return Said("user", _SPEAKERS.get(message.role, "") + (message.text or "(attachments only)"))
+    text = _SPEAKERS.get(message.role, "") + (message.text or "(attachments only)")
+    return Said("user", text, Given(**message.given) if message.given else None)
+
+
+def today(desk: Desk, person: Person | None) -> datetime.date:
+    """The date where the person is or, if the platform does not say, where the desk's staff are."""
+    zone = desk.config.hours.timezone if desk.config.hours else datetime.UTC
+    if person and (name := person.profile.get("time zone")):
+        with contextlib.suppress(ZoneInfoNotFoundError, ValueError):
+            zone = ZoneInfo(name)
+    return desk.clock().astimezone(zone).date()
 
 
 async def read(desk: Desk, session_id: int) -> Draft | None:

@@ -79,10 +79,7 @@ def announce(case: Case, escalation: Escalation) -> None:
 
 
 def ask_for_team(case: Case) -> None:
-    registry = case.desk.registry
-    teams = [agent for agent in registry.specialists if not agent.config.audience]
-    choices = [*teams[:MOST_TEAM_BUTTONS], registry.orchestrator]
-    case.say(Line(case.words("pick_team")), Buttons(tuple(team_button(case, a) for a in choices)))
+    case.say(Line(case.words("pick_team")), Buttons(team_buttons(case, "pick_team")))
 
 
 async def raise_alarm(case: Case, team: Agent, topic: UrgentTopic) -> None:
@@ -164,12 +161,17 @@ async def finish(case: Case, ending: Ending, actor: str | None = None) -> None:
     case.close(ending, actor)
 
 
-def team_button(case: Case, agent: Agent) -> Button:
-    return Button(
-        team_label(case.words, agent),
-        "pick_team",
-        f"{case.session.id}:{case.session.turns}/{agent.id}",
-    )
+def team_buttons(case: Case, action: str) -> tuple[Button, ...]:
+    """One for each team that everyone may use."""
+    registry = case.desk.registry
+    teams = [agent for agent in registry.specialists if not agent.config.audience]
+    choices = [*teams[:MOST_TEAM_BUTTONS], registry.orchestrator]
+    return tuple(team_button(case, agent, action) for agent in choices)
+
+
+def team_button(case: Case, agent: Agent, action: str = "pick_team") -> Button:
+    value = f"{case.session.id}:{case.session.turns}/{agent.id}"
+    return Button(team_label(case.words, agent), action, value)
 
 
 def team_label(words: Words, agent: Agent) -> str:

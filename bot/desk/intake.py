@@ -160,7 +160,8 @@ async def _begin(work: Work, message: Incoming, verdict: Verdict, previous: Case
     if previous and place.direct:
         await moves.step_aside(previous)
     case = await cases.start(work, place, message.author)
-    await _store(work, case.session.id, message)
+    for_a_colleague = verdict is Verdict.UNSURE and message.to_colleague
+    await _store(work, case.session.id, message, addressed=not for_a_colleague)
     await case.bind(place)
     if verdict is Verdict.UNSURE:
         case.session.status = Status.OFFERED

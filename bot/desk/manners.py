@@ -9,11 +9,11 @@ from agents.routing import phrases
 from bot.desk.desk import Desk
 from bot.desk.inputs import Incoming
 from bot.desk.wording import Wording
+from knowledge.search import questions
 
 _EMOJI = re.compile(r":[\w+'-]+:")
 _ADDRESS = re.compile(r"https?://\S+")
 _SALUTATION = re.compile(r"\s*(?:(?:hi|hey|hello|thanks|cc)\W+)?", re.I)
-_QUESTION_MARKS = frozenset("?？¿؟")
 
 
 class Verdict(Enum):
@@ -74,7 +74,7 @@ def urgent_topic(desk: Desk, text: str) -> UrgentTopic | None:
 
 
 def is_question(text: str) -> bool:
-    return not _QUESTION_MARKS.isdisjoint(_ADDRESS.sub("", text))
+    return questions.asks(_ADDRESS.sub("", text))
 
 
 def is_greeting(wording: Wording, text: str) -> bool:

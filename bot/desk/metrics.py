@@ -3,7 +3,7 @@
 from opentelemetry import metrics
 
 from agents import tracing
-from agents.llm.claude import Usage
+from agents.llm.model import Usage
 
 _meter = metrics.get_meter(tracing.SCOPE)
 _events = _meter.create_counter("desk.events", description="Audit events, by kind and agent")

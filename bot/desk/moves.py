@@ -82,10 +82,18 @@ async def split_off(case: Case, messages: Sequence[Message], direct: Place) -> N
     child.wake()
 
 
-async def reroute(case: Case, to: Agent, actor: str, direct: Place | None, note: str = "") -> None:
+async def reroute(
+    case: Case,
+    to: Agent,
+    actor: str,
+    direct: Place | None,
+    note: str = "",
+    *,
+    to_staff: bool = False,
+) -> None:
     """A person says that the request is another team's.
 
-    With staff, the other team's staff get it. Otherwise its agent answers the last question.
+    Its staff get it if staff have it or `to_staff`. Otherwise its agent answers the last question.
     """
     session, source = case.session, case.agent
     if session.status is Status.CLOSED:
@@ -113,6 +121,9 @@ async def reroute(case: Case, to: Agent, actor: str, direct: Place | None, note:
     may_carry = actor == session.requester or not source.config.private
     if session.with_staff:
         await _to_staff(case, to, actor, note)
+    elif to_staff:
+        await _carry_to(case, to, by_requester=may_carry)
+        escalations.announce(case, await escalations.open_for(case, to, Reason.ASKED))
     elif may_carry:
         await _ask_again(case, to)
     else:
@@ -151,11 +162,7 @@ async def _to_staff(case: Case, to: Agent, actor: str, note: str) -> None:
         await cards.refresh(case, old)
         return
     await escalations.end(case, old, Ending.MOVED, actor)
-    if to.config.private:
-        await _make_private(case, to)
-    elif by_requester:
-        for message in last_question(case.desk, await case.messages()):
-            case.file(message, to)
+    await _carry_to(case, to, by_requester=by_requester)
     sealed = old.sealed and not by_requester and not to.config.private
     new = await escalations.open_for(
         case, to, Reason(old.reason), Priority(old.priority), sealed=sealed
@@ -163,6 +170,14 @@ async def _to_staff(case: Case, to: Agent, actor: str, note: str) -> None:
     if note:
         cards.under(case, new, Line(case.desk.words("moved_note", who=Mention(actor))), Quote(note))
     escalations.announce(case, new)
+
+
+async def _carry_to(case: Case, team: Agent, *, by_requester: bool) -> None:
+    if team.config.private:
+        await _make_private(case, team)
+    elif by_requester:
+        for message in last_question(case.desk, await case.messages()):
+            case.file(message, team)
 
 
 async def _make_private(case: Case, team: Agent) -> None:

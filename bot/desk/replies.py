@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from agents.config.keys import UrgentTopic
 from agents.config.registry import ORCHESTRATOR, Agent
@@ -17,7 +18,7 @@ from agents.session.turn import (
     Quotation,
     Reason,
 )
-from bot.desk import cards, escalations, markdown, sources, splits
+from bot.desk import cards, escalations, markdown, quotations, sources, splits
 from bot.desk.case import Case
 from bot.desk.content import (
     Aside,
@@ -30,6 +31,7 @@ from bot.desk.content import (
     Persona,
     Prose,
     Quote,
+    clipped,
 )
 from bot.desk.deciding import Decision, Notice, Relay, StartRunbook
 from bot.desk.learning import noting, speaking
@@ -54,19 +56,17 @@ class Replier:
             for piece in markdown.split(self.batch[0].text):
                 case.say(Line(words("tool_went_through")), Prose(piece))
         match ruling := self.decision.ruling:
-            case Answer(text, cited, asking, tools):
-                covered = bool(cited or tools or asking or self.batch[0].role is Role.TOOL)
-                notes = self._sources(cited, tools) if covered else [Aside(words("no_source"))]
-                buttons = self._answer_buttons(cited)
-                await self._speak(text, cited, *notes, buttons, mode="model", covered=covered)
-            case Quotation(passage):
-                source = sources.named(words, [sources.record(passage)])
-                heading = f"**{passage.headings[-1]}**\n\n" if passage.headings else ""
-                below = Aside(words("quoted", source=source)), self._answer_buttons([passage])
-                text = heading + passage.text
-                await self._speak(text, [passage], *below, mode="quote", covered=True)
+            case Answer():
+                after_tool = self.batch[0].role is Role.TOOL
+                covered = bool(ruling.cited or ruling.tools or ruling.asking or after_tool)
+                notes = self._notes(ruling, covered=covered)
+                last = [*notes, self._answer_buttons(ruling.cited)]
+                cited = [*map(sources.record, ruling.cited)]
+                await self._speak(ruling.text, cited, *last, mode="model", covered=covered)
+            case Quotation():
+                await self._quote(ruling)
             case NoAnswer():
-                self._say(Line(words("no_answer")), self._buttons("person", "wrong_team"))
+                self._offer_staff()
                 await self._unanswered("quote")
             case Choice(agents):
                 teams = [escalations.team_button(case, case.desk.agent(id)) for id in agents]
@@ -76,7 +76,7 @@ class Replier:
                 last = [*self._sources(cited), escalations.rating_buttons(case)]
                 # A farewell is not worth a check, so in draft mode it is the desk's own.
                 own = text if cited or not self.agent.config.draft else ""
-                await self._speak(own, cited, *last)
+                await self._speak(own, [*map(sources.record, cited)], *last)
             case Notice("greeting"):
                 self._say(Line(words("greeting")))
             case Notice(key, values):
@@ -96,7 +96,9 @@ class Replier:
         """The rulings that set something going, in place of an answer."""
         case, words = self.case, self.case.words
         match ruling := self.decision.ruling:
-            case Escalate(reason, priority):
+            case Escalate(reason, priority, meanwhile):
+                if meanwhile and not self.agent.config.draft:
+                    await self._say_meanwhile(meanwhile)
                 sealed = reason is Reason.CRASHED or is_unsure_of_team(case, self.agent)
                 escalation = await escalations.open_for(
                     case, self.agent, reason, priority, sealed=sealed
@@ -117,15 +119,55 @@ class Replier:
             case StartRunbook(id):
                 await starting.runbook(case, id)
 
+    async def _quote(self, quotation: Quotation) -> None:
+        words, cited = self.case.words, quotations.records(quotation)
+        doubt = [] if quotation.sure else [Line(words("closest"))]
+        notes = [Aside(words("quoted", source=sources.named(words, cited)))]
+        notes += [
+            Aside(words("no_answer_to", question=clipped(part, 200)))
+            for part in quotation.unanswered
+        ]
+        buttons = self._answer_buttons([found[0].passage for found in quotation.matches])
+        covered = quotation.sure and not quotation.unanswered
+        await self._speak(
+            quotations.text(quotation),
+            cited,
+            *notes,
+            buttons,
+            first=doubt,
+            mode="quote",
+            covered=covered,
+        )
+
+    async def _say_meanwhile(self, answer: Answer) -> None:
+        cited = [*map(sources.record, answer.cited)]
+        notes = self._notes(answer, covered=True)
+        reply = speaking.Reply(answer.text, cited, [*self._transfer()], notes)
+        await speaking.post(self.case, self.agent, reply)
+
+    def _offer_staff(self) -> None:
+        """At the front desk nobody knows whose staff are wanted, so the requester says."""
+        case = self.case
+        if self.agent.id == ORCHESTRATOR and case.desk.registry.specialists:
+            teams = escalations.team_buttons(case, "reach_team")
+            self._say(Line(case.words("no_answer_choose")), Buttons(teams), self._buttons("person"))
+        else:
+            self._say(Line(case.words("no_answer")), self._buttons("person", "wrong_team"))
+
     async def _speak(
-        self, text: str, cited: Sequence[Passage], *last: Part, **codes: object
+        self,
+        text: str,
+        cited: Sequence[dict[str, Any]],
+        *last: Part,
+        first: Sequence[Part] = (),
+        **codes: object,
     ) -> None:
         """With no text of the agent's, it says goodbye."""
         case, (*notes, buttons) = self.case, last
         reply = speaking.Reply(
             text or case.words.plain("goodbye"),
-            [sources.record(passage) for passage in cited],
-            [*self._transfer()],
+            cited,
+            [*self._transfer(), *first],
             [*notes, *self._unread(), buttons],
             codes,
         )
@@ -168,6 +210,13 @@ class Replier:
         names = ", ".join(self.decision.unread)
         return [Aside(self.case.words("files_unread", files=names))] if names else []
 
+    def _notes(self, answer: Answer, *, covered: bool) -> list[Part]:
+        """Where the answer comes from."""
+        words, notes = self.case.words, self._sources(answer.cited, answer.tools)
+        if answer.advice:
+            return [*notes, Aside(words("general_advice"))]
+        return notes if covered else [Aside(words("no_source"))]
+
     def _sources(self, cited: Sequence[Passage], tools: Sequence[str] = ()) -> list[Part]:
         words = self.case.words
         named = sources.named(words, map(sources.record, cited))
@@ -176,13 +225,14 @@ class Replier:
 
     def _answer_buttons(self, cited: Sequence[Passage]) -> Buttons:
         """An article that describes an action comes with a button that starts it."""
-        agent, registry = self.agent, self.case.desk.registry
-        labels = {
-            t: label for p in cited for t, label in registry.actions(agent, p.article.path).items()
+        offered = {
+            (passage.article.team, tool): label
+            for passage in cited
+            for tool, label in self.case.desk.registry.actions(passage.article).items()
         }
         actions = [
-            Button(label, "act", f"{self.case.session.id}/{agent.id}/{tool}", "primary")
-            for tool, label in labels.items()
+            Button(label, "act", f"{self.case.session.id}/{team}/{tool}", "primary")
+            for (team, tool), label in offered.items()
         ]
         return self._buttons("solved", "person", "wrong_team", first=actions)
 

@@ -115,7 +115,7 @@ async def pick_team(desk: Desk, action: Action) -> None:
     turn, _, team = action.extra.partition("/")
     if turn != str(session.turns):  # it would move a later message than the one it stands under
         raise Refused(desk.wording.words(session.locale)("stale_button"))
-    await _move(desk, session, team, action.person)
+    await _move(desk, session, team, action.person, to_staff=action.name == "reach_team")
 
 
 async def share(desk: Desk, action: Action) -> None:
@@ -143,7 +143,9 @@ async def _withheld(case: Case, author: str) -> list[Message]:
     raise Refused(case.words("stale_button"))
 
 
-async def _move(desk: Desk, session: Session, team_id: str, actor: str) -> None:
+async def _move(
+    desk: Desk, session: Session, team_id: str, actor: str, *, to_staff: bool = False
+) -> None:
     team = next(
         (team for team in await people.teams_for(desk, session) if team.id == team_id), None
     )
@@ -151,7 +153,7 @@ async def _move(desk: Desk, session: Session, team_id: str, actor: str) -> None:
         raise Refused(desk.wording.words(session.locale)("no_such_team"))
     direct = await moves.direct_place(desk, session, team)
     async with cases.opened(desk, session.id) as case:
-        await moves.reroute(case, team, actor, direct)
+        await moves.reroute(case, team, actor, direct, to_staff=to_staff)
 
 
 async def _movable(desk: Desk, action: Action) -> Session:

@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from agents.conversation import quoting
 from bot.desk.content import Link, Span, Text, joined
 from bot.desk.wording import Words
 from knowledge.articles import Passage
 
 
-def record(passage: Passage) -> dict[str, Any]:
+def record(passage: Passage, *, excerpt: bool = False) -> dict[str, Any]:
     article = passage.article
     return {
         "path": article.path,
         "version": article.version,
-        "passage": quoting.key(passage),
+        "passage": passage.key,
+        "excerpt": excerpt,
+        "team": article.team,
         "title": article.title,
         "url": article.url,
         "date": article.date and article.date.isoformat(),

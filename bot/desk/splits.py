@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import select
 
 from agents.config.registry import ORCHESTRATOR
+from agents.routing import guessing
 from bot.desk import case as cases
 from bot.desk import forms, people, screening, secrets
 from bot.desk.case import Case
@@ -28,16 +29,14 @@ class OtherPart:
 async def find(desk: Desk, text: str, readers: frozenset[str]) -> OtherPart | None:
     """The requester's own clauses that pass the privacy screen and are plainly one other team's."""
     clauses = [clause.strip() for clause in _BETWEEN_CLAUSES.split(text) if clause.strip()]
+    teams = [agent for agent in desk.registry.specialists if agent.is_open_to(readers)]
     parts: dict[str, list[str]] = {}
     for clause in clauses[:MOST_CLAUSES] if len(clauses) > 1 else ():
         personal = desk.wording.heard("refers_back").occur_in(clause)
         if personal or await screening.private_team(desk, clause):
             continue
-        route = await desk.expertise.route(clause)
-        agent = desk.agent(route.agent)
-        if agent.id == ORCHESTRATOR or agent.config.private or not agent.is_open_to(readers):
-            continue
-        if route.confident or (await desk.expertise.search(agent.id, clause)).answers:
+        agent = desk.agent((await guessing.guess(desk.expertise, clause, teams, readers)).agent)
+        if agent.id != ORCHESTRATOR and not agent.config.private:
             parts.setdefault(agent.id, []).append(clause)
     found = (OtherPart(agent, " ".join(part)[:LONGEST_PART]) for agent, part in parts.items())
     return next(found, None)

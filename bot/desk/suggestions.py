@@ -3,7 +3,7 @@
 import contextlib
 
 from agents.conversation import answering
-from agents.llm.claude import Claude, ModelFailed
+from agents.llm.model import Model, ModelFailed
 from agents.session.blackboard import Blackboard
 from agents.session.handoff import Packet
 from agents.session.turn import Answer, Trail, Turn
@@ -40,9 +40,7 @@ async def run(desk: Desk, key: str, attempts: int) -> None:
             await accounts.account(case.work, session.id, trail, gauges)
 
 
-async def _draft(
-    desk: Desk, claude: Claude | None, session: Session, trail: Trail
-) -> Answer | None:
+async def _draft(desk: Desk, claude: Model | None, session: Session, trail: Trail) -> Answer | None:
     """Drawn only from what the card may show, and from articles that everyone may read."""
     agent, nobody = trail.agent, frozenset[str]()
     async with desk.reading() as db:
@@ -53,13 +51,18 @@ async def _draft(
         history = [
             drafts.said(m) for m in messages if not (session.restricted and m.role is Role.AGENT)
         ]
-        turn = Turn(asked, {}, {agent.id: history}, Blackboard(), nobody, nobody)
+        turn = Turn(
+            asked, {}, {agent.id: history}, Blackboard(), nobody, nobody, drafts.today(desk, None)
+        )
         with contextlib.suppress(ModelFailed):
             outcome = await answering.answer(claude, desk.expertise, [], turn, trail, _BRIEF)
             if isinstance(outcome, Answer) and outcome.cited:
                 return outcome
-    found = await desk.expertise.search(agent.id, asked)
-    return Answer(found.passages[0].text, found.passages[:1]) if found.answers else None
+    found = await desk.expertise.search(desk.registry.scope(agent, nobody), asked)
+    if not found.convincing:
+        return None
+    best = (await desk.expertise.matches(found))[0].passage
+    return Answer(best.text, [best])
 
 
 def _shown(words: Words, escalation: Escalation, answer: Answer | None) -> list[Part]:

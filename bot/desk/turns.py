@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import datetime
 import time
 from collections.abc import Iterator, Sequence
@@ -108,6 +109,7 @@ async def _answer(case: Case, draft: Draft, decision: Decision) -> None:
     session.restricted |= trail.restricted
     for message in draft.batch:
         case.file(message, trail.agent)
+    draft.batch[0].given = dataclasses.asdict(trail.given) if trail.given else None
     _trim([m for m in (*draft.remembered, *draft.batch) if m.agent == trail.agent.id])
     _hand_over(case, draft, decision)
     await Replier(case, decision, draft.batch).reply()

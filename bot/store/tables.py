@@ -199,6 +199,7 @@ class Message(Table):
     agent: Mapped[str | None]  # whose history it belongs to
     private: Mapped[bool] = mapped_column(default=False)  # for that agent and its staff alone
     sources: Mapped[list[dict[str, Any]] | None]
+    given: Mapped[dict[str, Any] | None]  # the keys of the passages that its agent got with it
 
 
 class Handoff(Table):

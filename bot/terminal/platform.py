@@ -106,6 +106,10 @@ class Terminal:
         return _styled(f"/{self.buttons.index((button, reader)) + 1} {button.label}", "green")
 
 
+def plain(text: Text) -> str:
+    return _text(text).plain
+
+
 def _styled(text: str, style: str = "") -> Styled:
     return Styled(_CONTROL.sub("", text), style)
 

@@ -2,7 +2,8 @@
 
 import html
 import re
-from urllib.parse import quote, urljoin
+from collections.abc import Callable
+from urllib.parse import quote
 
 from knowledge.formats import typed
 
@@ -60,8 +61,11 @@ _CONTENTS = re.compile(
 _NEEDLESS_ESCAPE = re.compile(r"\\(?:(?=[-.()+!#])(?<=[^\n\\]\\)|(?=_\w)(?<=\w\\))")
 
 
-def clean(text: str, base: str | None) -> str:
-    """Remove comments, template tags, HTML, images and tables of contents. Code stays as it is."""
+def clean(text: str, resolve: Callable[[str], str] = str) -> str:
+    """Remove comments, template tags, HTML, images and tables of contents. Code stays as it is.
+
+    `resolve` gives the address of a link's target.
+    """
     code: list[str] = []
 
     def set_aside(match: re.Match[str]) -> str:
@@ -73,7 +77,7 @@ def clean(text: str, base: str | None) -> str:
     text = _CODE_OR_COMMENT.sub(set_aside, _INVISIBLE.sub("", "\n" + text.replace(_MARK, "")))
     text = _without_templates(_without_html(_inline_references(text)))
     text = _CONTENTS.sub("", _IMAGE.sub("", _NEEDLESS_ESCAPE.sub("", text)))
-    text = _LINK.sub(lambda match: link(match[1], match[2], base), text)
+    text = _LINK.sub(lambda match: link(match[1], match[2], resolve), text)
     return _SET_ASIDE.sub(lambda match: code[int(match[1])], text)
 
 
@@ -131,10 +135,10 @@ def _table(match: re.Match[str]) -> str:
     return f"\n\n{webpages.to_markdown(match[0])}\n\n"
 
 
-def link(label: str, target: str, base: str | None) -> str:
+def link(label: str, target: str, resolve: Callable[[str], str] = str) -> str:
     target = target.strip().strip("<>")
     try:
-        url = urljoin(base, target) if base and target else target
+        url = resolve(target) if target else target
     except ValueError:
         return label
     if label.strip() and (typed.is_web_address(url) or url.startswith(("mailto:", "tel:"))):

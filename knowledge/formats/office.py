@@ -118,7 +118,7 @@ def _text(cell: Any) -> str:
         return _number(value, cell.number_format)
     text = "" if value is None else str(value).replace("_x000D_", "").replace("\xa0", " ")
     if link and text and text not in link:
-        return markup.link(text, link, None)
+        return markup.link(text, link)
     return text
 
 

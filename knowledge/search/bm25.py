@@ -41,21 +41,20 @@ class Bm25:
         respelt = {word: self._nearest(word) for word in unknown[:MOST_RESPELT]}
         return [respelt.get(word, word) for word in words]
 
-    def scores(self, words: list[str]) -> Floats:
-        columns, query = self._query(words)
-        in_article = self._in_article[:, columns] @ query
-        in_passage = self._in_passage[:, columns] @ query
-        return np.asarray((in_passage + in_article[self._article_of]) / 2)
+    def scores(self, words: list[str]) -> tuple[Floats, Floats]:
+        """How well each passage, and each passage's article, accounts for the words.
 
-    def match(self, words: list[str], passage: int) -> float:
-        """How well a passage accounts for the words, on one scale for every question."""
+        The scale is the same for every question.
+        """
         columns, query = self._query(words)
-        held = (self._in_passage[:, columns] @ query)[passage]
-        asked = math.fsum(
-            self._rarity[self._columns[word]] if word in self._columns else 1 for word in set(words)
-        )
         # By the square root, since a long message need not match in full.
-        return float(held / (math.sqrt(asked) or 1))
+        query /= math.sqrt(math.fsum(map(self.rarity, set(words)))) or 1
+        in_article = self._in_article[:, columns] @ query
+        return self._in_passage[:, columns] @ query, in_article[self._article_of]
+
+    def rarity(self, word: str) -> float:
+        """From near 0 for a word that every passage has, to 1 for one that none has."""
+        return float(self._rarity[self._columns[word]]) if word in self._columns else 1
 
     def _query(self, words: list[str]) -> tuple[list[int], Floats]:
         weights = dict.fromkeys(keywords.pairs(words), PAIR_WEIGHT)

@@ -41,11 +41,14 @@ class VectorCache(Protocol):
 
 
 class Model(Protocol):
-    """The part of fastembed's `TextEmbedding` that is used."""
+    """An embedding model."""
 
     def query_embed(self, query: str) -> Iterable[NDArray[Any]]: ...
 
     def passage_embed(self, texts: Iterable[str], *, batch_size: int) -> Iterable[NDArray[Any]]: ...
+
+    def token_embed(self, text: str) -> NDArray[Any]:
+        """A row for each token, as the model understands it in this text."""
 
 
 class Embedder:
@@ -56,6 +59,7 @@ class Embedder:
         self._model = model
         self._known: dict[str, bytes] = {}
         self._query = functools.lru_cache(maxsize=4096)(functools.partial(_embed_query, model))
+        self._tokens = functools.lru_cache(maxsize=512)(functools.partial(_embed_tokens, model))
         probes = np.array([self._query(text) for text in UNRELATED])
         self._floor = float((probes @ probes.T)[np.triu_indices(len(probes), 1)].mean())
         self._multilingual = bool(self.closeness(*map(self._query, TRANSLATION)) > 0.5)
@@ -63,6 +67,10 @@ class Embedder:
     def query(self, text: str) -> Floats:
         """The vector of something said in a conversation, which is kept in memory only."""
         return self._query(text[:QUERY_CHARACTERS]) * self.reads(text)
+
+    def tokens(self, text: str) -> Floats:
+        """A unit vector for each token of a short text."""
+        return self._tokens(text[:QUERY_CHARACTERS]).astype(np.float32)
 
     def reads(self, text: str) -> bool:
         """An English model finds all text in another script alike, so such text gets no vector."""
@@ -75,11 +83,13 @@ class Embedder:
         """Cosines of each vector with each other one, scaled so that unrelated texts give 0."""
         return np.maximum((vectors @ others.T - self._floor) / (1 - self._floor), 0)
 
-    def vectors(self, texts: Sequence[str]) -> Floats | None:
-        """A row for each text, or None until `fill` has seen them all."""
+    def vectors(self, texts: Sequence[str], least: float = 1) -> Floats | None:
+        """A row for each text, or None until `fill` has seen this share. The rest are zeros."""
         rows = [self._known.get(self._key(text), b"") for text in texts]
-        if not rows or not all(rows):
+        if not any(rows) or sum(map(bool, rows)) < least * len(rows):
             return None
+        blank = bytes(max(map(len, rows)))
+        rows = [row or blank for row in rows]
         return np.frombuffer(b"".join(rows), STORED).reshape(len(rows), -1).astype(np.float32)
 
     def keeping(self, texts: Iterable[str]) -> "Embedder":
@@ -129,6 +139,10 @@ class Embedder:
 def _embed_query(model: Model, text: str) -> Floats:
     (vector,) = model.query_embed(_utf8(text).decode())
     return _unit(vector)
+
+
+def _embed_tokens(model: Model, text: str) -> NDArray[np.float16]:
+    return np.array(list(map(_unit, model.token_embed(_utf8(text).decode()))), np.float16)
 
 
 def _unit(vector: NDArray[np.generic]) -> Floats:

@@ -1,37 +1,31 @@
-"""Hybrid search over one agent's passages."""
+"""Search by keywords and meaning, over every passage of a desk."""
 
 import collections
+import functools
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from knowledge.articles import Passage
+from knowledge.articles import Article, Passage, Scope
 from knowledge.search import followups, keywords
 from knowledge.search.bm25 import Bm25
 from knowledge.search.embedding import Embedder, Floats
 
 GIST_CHARACTERS = 500  # embedding more of a passage takes longer and ranks no better
-MEANING_WEIGHT = 2.0  # of closeness, against keyword scores scaled to a best of 1
-FAIR_MATCH = 0.4  # a best keyword score below this is a stray word, and is not scaled up to 1
+# A score is the log odds that the passage is the one that answers. docs/quality.md says how these
+# weights were fitted.
+MEANING, WORDS_IN_PASSAGE, WORDS_IN_ARTICLE, FAVOUR = 20, 8, 4, 0.3
 # The weights of the last question and the last reply, against 1 for the new message.
 AFTER_FOLLOW_UP, AFTER_NEW_QUESTION = (0.6, 0.2), (0.1, 0.1)
 TURNS_REMEMBERED, FADING, REPLY_CHARACTERS = 3, 0.5, 250
-REPEAT_DISCOUNT = 0.9  # for each passage already taken from the same article
-CANDIDATES = 10  # for each passage wanted
-# What the best passage must reach to count as an answer. Each bar rises with the logarithm of the
-# number of passages, as the best fit by chance does.
-KEYWORD_BAR, FOLLOW_UP_KEYWORD_BAR = 0.065, 0.04
-SURE_KEYWORD_BAR = 0.14  # enough whatever the model thinks, which knows no error code or nickname
-HYBRID_BAR, HYBRID_BAR_RISE, MATCH_WEIGHT = 0.28, 0.025, 0.35
-
-
-@dataclass(frozen=True, slots=True)
-class Found:
-    passages: list[Passage]  # best first
-    answers: bool  # False when the documents probably do not answer
+# To be on the subject, the best passage must score more than the logarithm of the number of
+# passages, as the best fit by chance does. On keywords alone it needs this share of that.
+KEYWORD_BAR, CONVINCING = 0.65, 1.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +33,34 @@ class Query:
     text: str
     asked: Sequence[str] = ()  # earlier messages of the requester, oldest first
     replied: Sequence[str] = ()
+
+    @property
+    def follows_up(self) -> bool:
+        return bool(self.asked) and followups.leans_back(self.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    query: Query
+    passages: list[Passage]  # best first
+    scores: list[float]
+    fit: float = 0  # of the best passage to the message itself, where chance would give 1
+
+    @property
+    def relevant(self) -> bool:
+        """False when the documents are probably about something else."""
+        return self.fit > 1
+
+    @property
+    def convincing(self) -> bool:
+        """The documents plainly cover the subject, though perhaps not the very question."""
+        return self.fit > CONVINCING
+
+
+class _Meaning(NamedTuple):
+    embedder: Embedder
+    vectors: Floats
+    unread: NDArray[np.bool_]  # the passages that have no vector, or none yet
 
 
 def heading(passage: Passage) -> str:
@@ -56,82 +78,105 @@ class Index:
     def __init__(self, passages: Sequence[Passage]) -> None:
         self.passages = passages
         self.texts = [gist(passage) for passage in passages]
-        self.articles = list(dict.fromkeys(passage.article for passage in passages))
-        numbers = {article: number for number, article in enumerate(self.articles)}
-        self._article_of = np.array([numbers[passage.article] for passage in passages], np.int32)
-        self._keywords = Bm25(((heading(p), p.text) for p in passages), self._article_of)
-        self._meaning: tuple[Embedder, Floats] | None = None
+        self.contents: dict[Article, list[Passage]] = collections.defaultdict(list)
+        self._by_key: dict[str, list[Passage]] = collections.defaultdict(list)
+        for passage in passages:
+            self.contents[passage.article].append(passage)
+            self._by_key[passage.key].append(passage)
+        self._article_of = _numbers(passage.article for passage in passages)
+        # A scope treats all the articles of one team and audience alike.
+        kinds = [(passage.article.team, passage.article.audience) for passage in passages]
+        self._kind_of = _numbers(kinds)
+        self._kinds = list(dict(zip(kinds, (p.article for p in passages), strict=True)).values())
+        self.keywords = Bm25(((heading(p), p.text) for p in passages), self._article_of)
+        self.embedder: Embedder | None = None
+        self._use(None)
 
     def learn(self, embedder: Embedder) -> None:
-        """Use the vectors of `texts`, if the embedder has them all."""
-        if (vectors := embedder.vectors(self.texts)) is not None:
-            self._meaning = embedder, vectors
+        """Use the vectors of `texts`, if the embedder has most of them."""
+        if (vectors := embedder.vectors(self.texts, least=0.5)) is not None:
+            self.embedder = embedder
+            self._use(_Meaning(embedder, vectors, np.asarray(~vectors.any(axis=1))))
 
-    def search(self, query: Query, readers: frozenset[str], limit: int) -> Found:
-        readable = np.array([article.is_open_to(readers) for article in self.articles], bool)
-        if not readable.any():
-            return Found([], False)
-        shown = readable[self._article_of].astype(np.float32)
-        follows = bool(query.asked) and followups.leans_back(query.text)
-        question_weight, reply_weight = AFTER_FOLLOW_UP if follows else AFTER_NEW_QUESTION
-        asked = [(query.text, 1.0), *_fading(query.asked, question_weight)]
-        replied = _fading([text[:REPLY_CHARACTERS] for text in query.replied], reply_weight)
-        texts, weights = zip(*asked, *replied, strict=True)
-        rows = self._scores(texts, shown)
-        # A reply points to its article, or else the passage that it quotes would win again.
-        for row in rows[len(asked) :]:
-            row[:] = self._best_in_article(row)
-        scores = np.array(weights, np.float32) @ rows
-        best = self._varied(scores, limit)
-        answers = bool(best) and self._answers(query, follows, best[0])
-        return Found([self.passages[at] for at in best], answers)
+    def search(self, query: Query, scope: Scope, limit: int) -> Found:
+        """A passage that stands in several places is returned once."""
+        shown = np.array([scope.holds(kind) for kind in self._kinds], bool)[self._kind_of]
+        if not shown.any():
+            return Found(query, [], [])
+        scores = self._scores(query, shown)
+        own = np.array([kind.team == scope.favoured for kind in self._kinds])[self._kind_of]
+        scores += FAVOUR * own * (scores > 0)
+        best = list(itertools.islice(self._distinct(scores), limit))
+        fit = self._best_fit(query, best, int(shown.sum()))
+        return Found(query, [self.passages[at] for at in best], scores[best].tolist(), fit)
 
-    def _scores(self, texts: Sequence[str], shown: Floats) -> Floats:
-        """A row for each text, with a score for each passage."""
-        rows = np.array([self._keyword_scores(text, shown) for text in texts])
-        if self._meaning:
-            embedder, vectors = self._meaning
-            queries = np.array([embedder.query(text) for text in texts])
-            rows += MEANING_WEIGHT * embedder.closeness(vectors, queries).T * shown
-        return rows
+    def passage(self, key: str, scope: Scope) -> Passage | None:
+        """The passage with this key, unless it has changed, gone or left the scope."""
+        held = (p for p in self._by_key.get(key, ()) if scope.holds(p.article))
+        return max(held, key=lambda p: p.article.team == scope.favoured, default=None)
 
-    def _keyword_scores(self, text: str, shown: Floats) -> Floats:
-        words = self._keywords.words(text)
-        scores = self._keywords.scores(words) * shown
-        scores /= max(scores.max(), FAIR_MATCH * len(set(words)) ** 0.5) or 1
-        # Squared, so that a full match stands out: it may lie past what the vector covers.
-        return np.asarray(scores**2)
+    def ranked(self, passages: Sequence[Passage], query: Query) -> list[Passage]:
+        """These passages, those that best fit the query first."""
+        scores = self._scores(query, np.ones(len(self.passages), bool))
+        wanted = set(map(id, passages))
+        order = np.argsort(-scores, kind="stable").tolist()
+        return [self.passages[at] for at in order if id(self.passages[at]) in wanted]
+
+    def _use(self, meaning: _Meaning | None) -> None:
+        # Routing and each agent that sees a message ask about the same text, which is scored once.
+        self._score = functools.lru_cache(maxsize=32)(
+            functools.partial(_score, self.keywords, meaning)
+        )
+
+    def _scores(self, query: Query, shown: NDArray[np.bool_]) -> Floats:
+        question_weight, reply_weight = AFTER_FOLLOW_UP if query.follows_up else AFTER_NEW_QUESTION
+        scores = self._score(query.text).copy()
+        for text, weight in _fading(query.asked, question_weight):
+            scores += weight * self._score(text)
+        for text, weight in _fading(query.replied, reply_weight):
+            # A reply points to its article, or else the passage that it quotes would win again.
+            scores += weight * self._best_in_article(self._score(text[:REPLY_CHARACTERS]))
+        return scores * shown
 
     def _best_in_article(self, scores: Floats) -> Floats:
-        best = np.zeros(len(self.articles), np.float32)
+        best = np.zeros(len(self.contents), np.float32)
         np.maximum.at(best, self._article_of, scores)
         return best[self._article_of]
 
-    def _varied(self, scores: Floats, limit: int) -> list[int]:
-        """The best passages, where one article's many do not crowd out another's only one."""
-        taken: collections.Counter[int] = collections.Counter()
-        discounted = {}
-        for at in np.argsort(-scores, kind="stable")[: limit * CANDIDATES].tolist():
-            if scores[at] > 0:
-                discounted[at] = scores[at] * REPEAT_DISCOUNT ** taken[self._article_of[at]]
-                taken[self._article_of[at]] += 1
-        return sorted(discounted, key=lambda at: -discounted[at])[:limit]
+    def _distinct(self, scores: Floats) -> Iterator[int]:
+        seen = set()
+        for at in map(int, np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]):
+            if (key := self.passages[at].key) not in seen:
+                seen.add(key)
+                yield at
 
-    def _answers(self, query: Query, follows: bool, best: int) -> bool:
-        """Whether the best passage fits the message itself by more than chance would give."""
-        words = self._keywords.words(query.text)
-        match = self._keywords.match(words, best)
-        size = math.log(len(self.passages) + keywords.UNSEEN_TEXTS)
-        if not self._meaning or not self._meaning[0].reads(query.text):
-            return match > (FOLLOW_UP_KEYWORD_BAR if follows else KEYWORD_BAR) * size
-        if not words or match > SURE_KEYWORD_BAR * size:
-            return bool(words)
-        embedder, vectors = self._meaning
-        readings = [query.text]
-        if follows and match:
-            readings.append(f"{query.asked[-1]} {query.text}")
-        closeness = max(embedder.closeness(vectors[best], embedder.query(r)) for r in readings)
-        return bool(closeness + MATCH_WEIGHT * match > HYBRID_BAR + HYBRID_BAR_RISE * size)
+    def _best_fit(self, query: Query, best: list[int], passages: int) -> float:
+        if not (best and keywords.words(query.text)):
+            return 0
+        bar = math.log(passages + keywords.UNSEEN_TEXTS)
+        if not self.embedder or not self.embedder.reads(query.text):
+            bar *= KEYWORD_BAR
+        if query.follows_up:  # it says less, and the conversation has said the rest
+            bar /= 2
+        return float(self._score(query.text)[best].max() / bar)
+
+
+def _score(bm25: Bm25, meaning: _Meaning | None, text: str) -> Floats:
+    """Each passage's score for one text."""
+    in_passage, in_article = bm25.scores(bm25.words(text))
+    scores = WORDS_IN_PASSAGE * in_passage + WORDS_IN_ARTICLE * in_article
+    if meaning and meaning.embedder.reads(text):
+        scores[meaning.unread] /= KEYWORD_BAR  # so that a new article is not outbid by the old
+        scores += MEANING * meaning.embedder.closeness(
+            meaning.vectors, meaning.embedder.query(text)
+        )
+    return scores
+
+
+def _numbers(values: Iterable[object]) -> NDArray[np.int32]:
+    """Equal values get the same number, counting from 0 in order of first appearance."""
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int32)
 
 
 def _fading(texts: Sequence[str], weight: float) -> list[tuple[str, float]]:

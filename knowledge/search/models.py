@@ -2,10 +2,15 @@
 
 import hashlib
 import threading
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import platformdirs
 import threadpoolctl
+from numpy.typing import NDArray
 
 from knowledge.search.embedding import Embedder
 
@@ -18,6 +23,24 @@ _loading = threading.Lock()  # fastembed has one list of models for the whole pr
 
 class ModelUnavailable(Exception):
     """The embedding model could not be downloaded or loaded."""
+
+
+@dataclass(frozen=True)
+class _Onnx:
+    """A model as fastembed runs it."""
+
+    embedding: Any
+
+    def query_embed(self, query: str) -> Iterable[NDArray[Any]]:
+        return list(self.embedding.query_embed(query))
+
+    def passage_embed(self, texts: Iterable[str], *, batch_size: int) -> Iterable[NDArray[Any]]:
+        return list(self.embedding.passage_embed(texts, batch_size=batch_size))
+
+    def token_embed(self, text: str) -> NDArray[Any]:
+        """Without the marks at each end. A model that pools in its own graph gives one row."""
+        rows = np.atleast_2d(self.embedding.model.onnx_embed([text]).model_output[0])
+        return rows[1:-1] if len(rows) > 2 else rows
 
 
 def load(name: str, base: Path) -> Embedder:
@@ -40,7 +63,7 @@ def _load(name: str, folder: Path) -> Embedder:
     if not folder.is_dir():
         if name.lower() in known:
             downloads = platformdirs.user_cache_path("deskhand") / "models"
-            return Embedder(name, TextEmbedding(name, cache_dir=str(downloads), threads=1))
+            return Embedder(name, _Onnx(TextEmbedding(name, cache_dir=str(downloads), threads=1)))
         if name.startswith((".", "/", "~")):
             raise FileNotFoundError(f"there is no folder {folder}")
         folder = _download(name)
@@ -50,7 +73,7 @@ def _load(name: str, folder: Path) -> Embedder:
     # fastembed wants every model registered, but for one on disk it needs only the file's name.
     if file not in known:
         TextEmbedding.add_custom_model(file, PoolingType.MEAN, True, ModelSource(hf=name), 0, file)
-    model = TextEmbedding(file, threads=1, specific_model_path=str(folder))
+    model = _Onnx(TextEmbedding(file, threads=1, specific_model_path=str(folder)))
     # New weights under an old name must not be given the old vectors.
     with (folder / file).open("rb") as weights:
         return Embedder(hashlib.file_digest(weights, "sha256").hexdigest(), model)

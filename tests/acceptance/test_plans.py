@@ -97,13 +97,15 @@ async def test_a_sales_report_is_planned_checked_and_costed(open_office):
     assert "Can I have" not in calls(office, "Wren")[0].text
     assert "310000" not in calls(office, "merger")[0].text
 
+    assert "$" not in answer.shown
+    inspected = await office.command("U01ADMIN", "/desk show 1")
     spent = await office.rows(ModelCall)
     for agent in map(office.desk.agent, ("researcher", "analyst", "writer")):
         cost = sum(call.cost_usd for call in spent if call.agent == agent.id)
-        assert f"{agent.config.name} ${cost:.4f}" in answer.shown
+        assert f"{agent.config.name} ${cost:.4f}" in inspected.shown
     rows = await office.rows(Task)
     cost, large = sum(t.cost_usd for t in rows), sum(t.large_cost_usd for t in rows)
-    assert f"large tier would cost ${large:.4f}" in answer.shown
+    assert f"large tier would cost ${large:.4f}" in inspected.shown
     assert large > cost > 0
 
 

@@ -129,7 +129,7 @@ async def test_an_urgent_private_topic_shows_its_text_in_a_direct_message_only(q
 
 
 async def test_a_card_from_a_direct_message_is_empty_until_the_team_is_picked(quoting):
-    await quoting.dm(f"Could you sort out my {PRIVATE}?")
+    await quoting.dm(f"Could you mend my {PRIVATE}?")
     await quoting.dm("talk to a human")
     await quoting.dm(f"it really is about {PRIVATE}")
     assert PRIVATE not in posted(quoting, outside=[quoting.chat.dm(EMMA)])

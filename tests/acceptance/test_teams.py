@@ -144,7 +144,7 @@ async def test_in_a_chat_quoting_a_message_continues_its_request(quoting):
 
 async def test_notes_and_replies_to_commands_reach_one_chat_and_no_channel(quoting):
     quoting.teams.team.without_app.add(EMMA)
-    thread = await quoting.ask("VPN dropping every few minutes")
+    thread = await quoting.ask("the thing from yesterday is back")
     offer = quoting.whispered(EMMA)
     assert (offer.channel, f"<#{HELP}>" in offer.shown) == (quoting.teams.dm(EMMA), True)
     asked = await quoting.ask(f"<@{quoting.teams.bot_user_id}> /desk erase <@{CHRIS}>", ADMIN)

@@ -10,7 +10,7 @@ from agents.config.keys import DeskConfig
 from agents.llm.transcript import Said
 from agents.routing.expertise import Expertise
 from knowledge.search import embedding, index, models
-from tests.learning import HR, IT, STARTER, MemoryCache, WordModel, use_model, write_desk
+from tests.learning import HR, IT, STARTER, MemoryCache, WordModel, scope, use_model, write_desk
 
 DEFAULT_MODEL = DeskConfig.model_fields["embedding_model"].default
 
@@ -33,7 +33,7 @@ async def learnt(registry, cache, previous=None):
 
 async def test_keywords_serve_before_any_vector(model, registry):
     expertise = await Expertise.build(registry)
-    assert (await expertise.search("it", "paper jam")).answers
+    assert (await expertise.search(scope(expertise, "it"), "paper jam")).relevant
     assert model.passages == model.queries == []
     assert str(expertise.progress).endswith(f"0 of {expertise.progress.total}")
 
@@ -45,7 +45,7 @@ async def test_a_restart_computes_no_vector_again(model, registry):
     restarted = await learnt(registry, cache)
     assert len(model.passages) == len(cache.vectors)
     assert restarted.progress.done == restarted.progress.total
-    assert (await restarted.search("it", "notebook")).answers
+    assert (await restarted.search(scope(restarted, "it"), "notebook")).relevant
 
 
 async def test_a_replica_takes_what_another_saved_meanwhile(model, registry, monkeypatch):
@@ -100,8 +100,8 @@ async def test_an_edit_embeds_only_itself_and_others_keep_their_meaning(model, r
     model.passages.clear()
     (tmp_path / "hr" / "gym.md").write_text("# Gym\n\nThe gym is free.")
     after = await Expertise.build(registry, before)
-    assert (await after.search("hr", "gym")).answers
-    assert (await after.search("it", "notebook")).answers
+    assert (await after.search(scope(after, "hr"), "gym")).relevant
+    assert (await after.search(scope(after, "it"), "notebook")).relevant
     await after.learn(MemoryCache())
     assert sorted(model.passages) == ["Gym", "Gym. The gym is free."]
 
@@ -111,7 +111,7 @@ async def test_a_message_is_embedded_once_and_never_stored(model, registry):
     expertise = await learnt(registry, cache)
     stored = dict(cache.vectors)
     await expertise.route("my secret question")
-    await expertise.search("it", "my secret question")
+    await expertise.search(scope(expertise, "it"), "my secret question")
     await expertise.similarity("my secret question", ["VPN is down"])
     await expertise.learn(cache)
     assert model.queries.count("my secret question") == 1
@@ -132,7 +132,7 @@ async def test_skipped_files_are_listed(registry, tmp_path):
 async def test_without_a_model_the_desk_runs_on_keywords_and_says_why(tmp_path, name, cause):
     expertise = await learnt(folder.load(write_desk(tmp_path, name, it=IT)), MemoryCache())
     assert cause in str(expertise.progress)
-    assert (await expertise.search("it", "paper jam")).answers
+    assert (await expertise.search(scope(expertise, "it"), "paper jam")).relevant
 
 
 @pytest.fixture(scope="module")
@@ -150,15 +150,17 @@ async def test_the_default_model_understands_the_starter_desk(downloaded):
     assert (route.agent, route.confident) == ("it", True)
     assert not (await expertise.route("how do I bake sourdough bread")).confident
     history = [Said("user", "How do I set up the VPN on Windows?")]
-    found = await expertise.search("it", "and on a Mac?", history)
-    assert found.answers
+    found = await expertise.search(scope(expertise, "it"), "and on a Mac?", history)
+    assert found.relevant
     assert index.heading(found.passages[0]) == "VPN. Set up the VPN on a Mac"
-    assert not (await expertise.search("it", "who won the world cup?", history)).answers
+    assert not (
+        await expertise.search(scope(expertise, "it"), "who won the world cup?", history)
+    ).relevant
 
 
 async def test_the_model_can_be_a_folder_beside_the_desk(downloaded, tmp_path):
     shutil.copytree(downloaded, tmp_path / "model")
     desk = write_desk(tmp_path / "desk", "../model", hr=HR)
     expertise = await learnt(folder.load(desk), MemoryCache())
-    found = await expertise.search("hr", "How many vacation days do I get?")
-    assert (found.answers, found.passages[0].article.path) == (True, "leave.md")
+    found = await expertise.search(scope(expertise, "hr"), "How many vacation days do I get?")
+    assert (found.relevant, found.passages[0].article.path) == (True, "leave.md")

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from agents.config import folder
 from agents.tools import gateway as limits
 from agents.tools.gateway import Call, Gateway, ToolRefused
+from knowledge.articles import Article
 from tests.agents.toolshed import CHRIS, EMMA, LOOK_UP, TOOLS, caller, desk
 from tests.loopback import mcp_server
 
@@ -270,7 +271,8 @@ async def test_the_starter_desks_tools_work_for_anyone(gateway):
     hr, it = (caller(registry, "U09NEW", agent=id) for id in ("hr", "it"))
     assert "days of annual leave" in (await use(gateway, registry, "leave_balance", hr)).text
     assert "ACME-" in (await use(gateway, registry, "device_lookup", it)).text
-    assert registry.actions(it.agent, "access-requests.md") == {"request_access": "Request access"}
+    article = Article("access-requests.md", "Access", "1", team="it")
+    assert registry.actions(article) == {"request_access": "Request access"}
     wanted = {"system": "Jira", "reason": "Sprint planning"}
     call = await gateway.prepare(registry, it, "request_access", wanted)
     assert call.approvers == ("U01ADMIN",)

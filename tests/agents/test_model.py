@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 from PIL import Image
 from pydantic import BaseModel, Field, create_model
 
-from agents.config.keys import Tiers
+from agents.config.keys import PricedModel, Tiers
 from agents.llm import claude as model
-from agents.llm.claude import Claude, ModelFailed, Prompt
+from agents.llm.claude import Claude
+from agents.llm.model import ModelFailed, Prompt
 from agents.llm.transcript import Attachment, Said
 from tests.loopback.claude import CutOff, Drop, Error, Hang, LoopbackClaude, Page, Stop
 
@@ -83,7 +84,7 @@ async def test_a_reply_comes_back_typed_with_its_defaults(claude, client):
 async def test_every_default_model_accepts_the_request(claude, client, tier):
     claude.script(HI)
     priced = getattr(Tiers(), tier)
-    await client.check(priced.model)
+    await client.check(priced)
     await client.turn(model=priced)
     assert [usage.model for usage in client.spent] == [priced.model]
 
@@ -176,7 +177,7 @@ async def test_a_failure_has_a_code_and_is_still_billed(claude, client, replies,
 async def test_a_passing_fault_is_retried(claude, client, fault):
     claude.script(fault, HI)
     assert (await client.turn()).reply == "Hi"
-    assert claude.requests[0].body == claude.requests[1].body
+    assert claude.requests[0].messages == claude.requests[1].messages
 
 
 async def test_a_paused_turn_is_sent_back_to_continue(claude, client):
@@ -269,5 +270,5 @@ async def test_credentials_in_the_environment_are_ignored(claude, monkeypatch):
 async def test_a_check_names_what_is_wrong_without_asking_anything(claude, key, name, code):
     async with aclosing(Client(key, claude.url)) as client:
         with pytest.raises(ModelFailed, match=code):
-            await client.check(name)
+            await client.check(PricedModel(model=name, input=0, output=0, cache_read=0))
     assert not claude.requests

@@ -2,7 +2,8 @@ import pytest
 from pydantic import BaseModel
 
 from agents.config.keys import PricedModel
-from agents.llm.claude import Claude, ModelFailed, Prompt
+from agents.llm.claude import Claude
+from agents.llm.model import ModelFailed, Prompt
 from agents.llm.providers import Bedrock, Vertex
 from tests.loopback.claude import LoopbackClaude
 
@@ -27,9 +28,9 @@ async def test_a_cloud_serves_the_model_that_a_tier_names(cloud, model, path):
         reply = await claude.ask(
             Prompt("", (), "Hello"), Reply, model=priced, seconds=30, spent=spent.append
         )
-        await claude.check(model)
+        await claude.check(PricedModel(model=model, input=0, output=0, cache_read=0))
         with pytest.raises(ModelFailed, match="unknown_model"):
-            await claude.check("no-such-model")
+            await claude.check(PricedModel(model="no-such-model", input=0, output=0, cache_read=0))
         await claude.close()
     assert (reply.reply, claude.provider, spent[0].model) == ("Hi", cloud.name, model)
     assert server.requests[0].path.startswith(path)

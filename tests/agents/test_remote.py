@@ -8,7 +8,7 @@ from agents.remote import outsider
 from agents.session.blackboard import Blackboard
 from agents.session.budget import Budget
 from agents.session.turn import Answer, Done, Escalate, Reason, Shift, Trail, Turn
-from tests.harness import write
+from tests.harness import TODAY, write
 from tests.loopback.a2a_server import LoopbackA2A, travel_agent
 
 DESK = {"desk.yml": {"name": "Desk", "escalation_channel": "C01SUPPORT"}}
@@ -26,7 +26,9 @@ def ask(partner, tmp_path):
     async def run(id="1", board=None, server=partner, **keys):
         write(tmp_path, DESK | travel_agent(server, **keys))
         registry = folder.load(tmp_path)
-        turn = Turn(f"Message {id}", {}, {}, board or Blackboard(), frozenset(), frozenset(), id=id)
+        turn = Turn(
+            f"Message {id}", {}, {}, board or Blackboard(), frozenset(), frozenset(), TODAY, id=id
+        )
         trail = Trail(registry.agents["travel"])
         return await outsider.answer(turn, trail, Budget.start(registry.config.limits)), trail
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from agents.llm.transcript import Said
 from agents.routing.expertise import SAME_TOPIC
 from knowledge.search import index
-from tests.learning import IT, WordModel, expertise_of, use_model
+from tests.learning import IT, WordModel, expertise_of, scope, use_model
 
 SECRET = "---\naudience: [S1]\n---\n# Root passwords\n\nThe root password is in the vault."
 
@@ -23,10 +23,10 @@ async def desk(request, tmp_path_factory):
 async def best(desk, question, *earlier):
     history = []
     for text in earlier:
-        quoted = (await desk.search("it", text, history)).passages[0]
+        quoted = (await desk.search(scope(desk, "it"), text, history)).passages[0]
         history += [Said("user", text), Said("assistant", quoted.text)]
-    found = await desk.search("it", question, history)
-    return index.heading(found.passages[0]) if found.answers else None
+    found = await desk.search(scope(desk, "it"), question, history)
+    return index.heading(found.passages[0]) if found.relevant else None
 
 
 async def test_the_best_passage_is_the_section_asked_about(desk):
@@ -69,10 +69,10 @@ async def test_a_misspelt_word_still_matches(desk):
 
 
 async def test_a_restricted_article_is_found_only_by_its_audience(desk):
-    inside = await desk.search("it", "root password", readers=frozenset({"S1"}))
-    outside = await desk.search("it", "root password", readers=frozenset({"U2"}))
-    assert (inside.answers, inside.passages[0].article.path) == (True, "s.md")
-    assert not outside.answers
+    inside = await desk.search(scope(desk, "it", "S1"), "root password")
+    outside = await desk.search(scope(desk, "it", "U2"), "root password")
+    assert (inside.relevant, inside.passages[0].article.path) == (True, "s.md")
+    assert not outside.relevant
     assert desk.audiences == {"S1"}
 
 
@@ -82,10 +82,10 @@ async def test_any_text_finds_only_open_passages_within_the_limit(desk):
 
     @given(texts, st.lists(said, max_size=3), st.integers(1, 4))
     def check(question, history, limit):
-        found = asyncio.run(desk.search("it", question, history, limit=limit))
+        found = asyncio.run(desk.search(scope(desk, "it"), question, history, limit=limit))
         assert len(set(found.passages)) == len(found.passages) <= limit
         assert not any(passage.article.audience for passage in found.passages)
-        assert found.passages or not found.answers
+        assert found.passages or not found.relevant
 
     await asyncio.to_thread(check)
 
@@ -137,12 +137,14 @@ async def test_one_article_alone_can_answer(tmp_path):
 
 async def test_an_agent_with_no_documents_has_no_answer(tmp_path):
     desk = await expertise_of(tmp_path, it={"agent.yml": IT["agent.yml"]})
-    assert await desk.search("it", "vpn") == index.Found([], False)
+    found = await desk.search(scope(desk, "it"), "vpn")
+    assert (found.passages, found.relevant) == ([], False)
     assert desk.articles("it") == 0
 
 
 async def test_a_long_article_does_not_crowd_out_a_short_one(tmp_path):
     long = "# Proxy\n\n" + "".join(f"## Proxy step {n}\n\nSet the proxy.\n\n" for n in range(9))
     files = {"long.md": long, "short.md": "# Proxy notes\n\nThe proxy logs traffic."}
-    found = await (await expertise_of(tmp_path, it=IT | files)).search("it", "proxy")
+    desk = await expertise_of(tmp_path, it=IT | files)
+    found = await desk.search(scope(desk), "proxy")
     assert {passage.article.path for passage in found.passages} == set(files)

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import pytest
@@ -57,7 +56,7 @@ async def test_an_agent_with_no_tools_sends_the_same_with_a_gateway_or_without(a
     await ask("Printers?", agent="plain")
     await ask("Printers?", agent="plain", gateway=None)
     assert model.requests[0].body == model.requests[1].body
-    assert "tool" not in json.dumps(model.requests[0].body).lower()
+    assert set(model.requests[0].tools) == {"search_articles", "read_article"}
 
 
 async def test_look_ups_asked_for_together_run_together(ask, model):
@@ -164,7 +163,7 @@ async def test_two_failed_checks_go_up_a_tier_with_the_results_so_far(ask, model
     outcome, trail = await ask(options={"tier": "small"})
     assert [usage.tier for _, usage in trail.usage] == ["small", "small", "small", "medium"]
     assert "17 days" in model.requests[-1].latest
-    assert "holds a link" in model.requests[-1].latest
+    assert "given has: invented.example/page" in model.requests[-1].latest
     assert (outcome.tools, len(trail.tool_calls)) == (("balance",), 1)
 
 

@@ -8,7 +8,7 @@ from agents.routing.expertise import Expertise
 from agents.session.blackboard import Blackboard
 from agents.session.turn import Trail, Turn
 from agents.tools.gateway import Caller
-from tests.harness import write
+from tests.harness import TODAY, write
 
 EMMA, CHRIS = "U01EMMA", "U01CHRIS"
 LOOK_UP = {"read_only": True, "sends_out": False}
@@ -85,7 +85,7 @@ def caller(registry, person=EMMA, *, agent="people", groups=(), **more):
 
 async def converse(registry, claude, gateway, text="How much leave?", *, agent="people", **turn):
     readers = frozenset({"C01HELP"})
-    asked = Turn(text, {}, {}, Blackboard(), readers, readers | {EMMA}, person=EMMA, **turn)
+    asked = Turn(text, {}, {}, Blackboard(), readers, readers | {EMMA}, TODAY, person=EMMA, **turn)
     trail = Trail(registry.agents[agent])
     talk = Conversation(await Expertise.build(registry), claude, asked, trail, gateway)
     return await talk.run(), trail

@@ -29,7 +29,7 @@ async def test_a_confident_route_costs_one_call_and_names_its_source(office):
 
 async def test_the_orchestrator_delegates_with_a_packet(office):
     office.claude.script(signals("TOPIC_SHIFT", "Needs a gizmo.", to="it"), says("Here.", cited=()))
-    thread = await office.ask("Could you sort out my gizmo?")
+    thread = await office.ask("Could you mend my gizmo?")
     assert [answer.username for answer in office.answers(thread)] == ["Ivy from IT"]
     assert "Needs a gizmo." in office.claude.requests[-1].latest
     (handoff,) = await office.rows(Handoff)
@@ -177,11 +177,12 @@ async def test_quote_mode_says_when_the_documents_do_not_answer(quoting):
     assert "Talk to a person" in quoting.last(thread).buttons
 
 
-async def test_when_unsure_quote_mode_offers_teams_and_the_pick_answers(quoting):
-    thread = await quoting.ask("Could you sort out my gizmo?")
+async def test_with_no_answer_and_no_team_the_requester_picks_whose_staff_to_reach(quoting):
+    thread = await quoting.ask("Could you mend my gizmo?")
     assert "Talk to a person" in quoting.last(thread).buttons
     await quoting.click(EMMA, quoting.last(thread), "IT")
-    assert quoting.last(thread).username == "Ivy from IT"
+    assert "passed this to IT" in quoting.last(thread).shown
+    assert "gizmo" in quoting.cards()[0].shown
 
 
 @pytest.mark.parametrize("who", [EMMA, SAM])

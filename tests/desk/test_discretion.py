@@ -31,14 +31,14 @@ async def test_of_two_urgent_topics_the_private_one_wins(quoting):
 
 
 async def test_an_urgent_topic_does_not_publish_words_that_had_no_team(quoting):
-    await quoting.dm("Could you sort out my gizmo?")
+    await quoting.dm("Could you mend my gizmo?")
     await quoting.dm("talk to a human")
     await quoting.dm("My laptop was stolen")
     assert ("stolen" in in_support(quoting), "gizmo" in in_support(quoting)) == (True, False)
 
 
 async def test_an_old_button_moves_no_later_message_unseen(quoting):
-    await quoting.dm("Could you sort out my gizmo?")
+    await quoting.dm("Could you mend my gizmo?")
     await quoting.dm(VPN)
     choice, answer = quoting.direct()
     await quoting.dm(LEAVE)

@@ -32,11 +32,11 @@ async def test_another_bot_is_not_answered(open_office):
 
 @pytest.mark.both_platforms
 async def test_an_unclear_message_gets_an_offer_that_only_its_author_sees(quoting):
-    thread = await quoting.ask("VPN dropping every few minutes")
+    thread = await quoting.ask("the thing from yesterday is back")
     assert quoting.answers(thread) == []
     offer = quoting.whispered(EMMA)
     await quoting.click(EMMA, offer, "Ask the desk")
-    assert quoting.last(thread).username == "Ivy from IT"
+    assert "Talk to a person" in quoting.last(thread).buttons
 
 
 async def test_a_problem_stated_without_a_question_is_a_request(quoting):

@@ -109,4 +109,4 @@ def test_no_word_is_lost_and_no_passage_is_unbounded(parts):
 @given(st.lists(st.sampled_from([*"[]()!<>{}%#\\\n a", "<b>", "{{", "}}", "&#983040;"])))
 def test_a_comment_never_survives_what_surrounds_it(bits):
     noise = "".join(bits)
-    assert "secret" not in markup.clean(f"{noise}<!-- secret -->{noise}", "https://w.example")
+    assert "secret" not in markup.clean(f"{noise}<!-- secret -->{noise}")

@@ -1,5 +1,6 @@
 """`/desk show`: one session's state, notes, handoffs and timeline."""
 
+import collections
 from collections.abc import Iterator, Mapping
 
 from agents.session.blackboard import Blackboard
@@ -59,6 +60,7 @@ def _overview(desk: Desk, session: Session, history: History) -> Iterator[Part]:
         where=layout.where(words, session),
         usage=words("show_usage", turns=session.turns, calls=len(history.calls), cost=cost),
     )
+    yield from _task_costs(desk, history)
     # Notes repeat what was asked and answered, so they are withheld wherever a card's would be.
     sealed = latest is not None and latest.sealed
     withheld = session.restricted or sealed
@@ -68,6 +70,17 @@ def _overview(desk: Desk, session: Session, history: History) -> Iterator[Part]:
         yield layout.titled(words.plain("show_blackboard"), notes)
     if handoffs := list(_handoffs(desk, history, withheld=withheld))[-MOST_HANDOFFS:]:
         yield layout.titled(words.plain("show_handoffs"), handoffs)
+
+
+def _task_costs(desk: Desk, history: History) -> Iterator[Part]:
+    costs: dict[str, float] = collections.defaultdict(float)
+    for task in history.tasks:
+        costs[desk.agent(task.agent or "").config.name] += task.cost_usd
+    if total := sum(costs.values()):
+        words, large = desk.words, sum(task.large_cost_usd for task in history.tasks)
+        each = [words("run_agent_cost", agent=n, cost=f"{c:.4f}") for n, c in costs.items() if c]
+        agents = joined(", ", each)
+        yield Aside(words("run_cost", agents=agents, total=f"{total:.4f}", large=f"{large:.4f}"))
 
 
 def _notes(desk: Desk, session: Session, *, withheld: bool) -> Iterator[Text]:

@@ -15,14 +15,14 @@ from bot.desk.content import Mention, Moment, Span, Text, clipped, joined
 from bot.desk.desk import Desk
 from bot.desk.reports.units import Unit, tier_of
 from bot.desk.wording import Words
-from bot.store.tables import Escalation, Event, Handoff, ModelCall, Session
+from bot.store.tables import Escalation, Event, Handoff, ModelCall, Session, Task
 
 Step = Event | Handoff | ModelCall
-Row = TypeVar("Row", Event, Handoff, ModelCall, Escalation)
+Row = TypeVar("Row", Event, Handoff, ModelCall, Escalation, Task)
 
 _PEOPLE = ("claimer", "contact")  # codes that hold a person's id
 _OPENINGS = ("opened", "reopened", "rerouted")
-_WITHIN_A_VISIT = ("tool_called", "check_failed", "model_failed", "signal")
+_WITHIN_A_VISIT = ("looked_up", "tool_called", "check_failed", "model_failed", "signal")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +31,7 @@ class History:
     handoffs: Sequence[Handoff]
     calls: Sequence[ModelCall]
     escalations: Sequence[Escalation]
+    tasks: Sequence[Task]
 
 
 async def read(desk: Desk, session: Session) -> History:
@@ -48,6 +49,7 @@ async def read(desk: Desk, session: Session) -> History:
         await rows(Handoff),
         [call for call in await rows(ModelCall) if call.agent not in hidden],
         await rows(Escalation),
+        [task for task in await rows(Task) if task.agent not in hidden],
     )
 
 

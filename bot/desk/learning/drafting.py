@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from agents.conversation import prompting
-from agents.llm.claude import Claude, ModelFailed, Prompt
+from agents.llm.model import Model, ModelFailed, Prompt
 from agents.session.turn import Trail
 from bot.desk import accounts, cards, people, suggestions
 from bot.desk import case as cases
@@ -93,7 +93,7 @@ async def run(desk: Desk, key: str, crashes: int) -> None:
             await accounts.account(case.work, session.id, trail, gauges)
 
 
-async def _written(desk: Desk, claude: Claude, given: Exchange, trail: Trail) -> str:
+async def _written(desk: Desk, claude: Model, given: Exchange, trail: Trail) -> str:
     """The title on one line and then the text, short enough to travel in a button."""
     agent = trail.agent
     sections = (

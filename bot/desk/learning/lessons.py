@@ -161,7 +161,8 @@ class Annex:
         config = agent.config.model_copy(update={"examples": (*agent.config.examples, *learnt)})
         saved = self._path / agent.id
         saved.mkdir(parents=True, exist_ok=True)
-        return dataclasses.replace(agent, config=config, folders=(*agent.folders, Folder(saved)))
+        folders = (*agent.folders, Folder(saved, team=agent.id))
+        return dataclasses.replace(agent, config=config, folders=folders)
 
 
 def _is_needed(registry: Registry, agent_id: str, path: str) -> bool:

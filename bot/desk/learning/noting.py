@@ -43,8 +43,9 @@ def question(desk: Desk, messages: Sequence[Message]) -> Message | None:
 
 async def nearest(expertise: Expertise, agent_id: str, text: str) -> Article | None:
     """The article, open to everyone who may use the agent, that search takes for an answer."""
-    found = await expertise.search(agent_id, text, limit=1)
-    return found.passages[0].article if found.answers else None
+    scope = expertise.registry.scope(expertise.registry.agents[agent_id], frozenset())
+    found = await expertise.search(scope, text, limit=1)
+    return found.passages[0].article if found.convincing else None
 
 
 async def unanswered(case: Case, agent: Agent, batch: Sequence[Message]) -> None:
@@ -80,19 +81,20 @@ async def rerouted(case: Case, to: Agent, actor: str) -> None:
 
 
 def cited(case: Case, reply: Message, agent: str, sources: Iterable[Mapping[str, Any]]) -> None:
-    articles = {(source["path"], source["version"]): source for source in sources}
+    """A citation is filed under the team that keeps the article, whoever answered from it."""
+    articles = {(s.get("team", agent), s["path"], s["version"]): s for s in sources}
     case.work.db.add_all(
         Citation(
             session_id=case.session.id,
             message_id=reply.id,
             at=case.work.now,
-            agent=agent,
+            agent=team,
             path=path,
             version=version,
             title=source["title"],
             restricted=case.session.restricted,
         )
-        for (path, version), source in articles.items()
+        for (team, path, version), source in articles.items()
     )
 
 

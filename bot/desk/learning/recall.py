@@ -136,7 +136,7 @@ def _correct(case: Case, cited: Citation, correction: str, person: str) -> None:
     intro = case.words("recalled", who=Mention(person), team=agent.team, title=Strong(cited.title))
     case.say(Line(intro), Prose(correction))
     if case.session.status is not Status.CLOSED:  # so that the agent does not repeat itself
-        case.remember(Role.STAFF, person, correction, agent)
+        case.remember(Role.STAFF, person, correction, agent if agent.config.private else case.agent)
     case.record("recalled", actor=person, agent=agent.id)
 
 

@@ -10,7 +10,7 @@ from agents import tracing
 from agents.config import staffing
 from agents.config.registry import Agent
 from agents.config.steps import Checks, Step, fill
-from agents.llm.claude import Claude
+from agents.llm.model import Model
 from agents.plans import acceptance
 from agents.plans.planning import Planner
 from agents.plans.working import Result, Worker
@@ -249,7 +249,7 @@ class Performer:
         return Finished({"summary": merged or "\n\n".join(listed)}, any(t.tainted for t in parts))
 
     @property
-    def _claude(self) -> Claude | None:
+    def _claude(self) -> Model | None:
         return self.desk.claude_within(self.gauges.spent_today)
 
     @property

@@ -1,6 +1,5 @@
 """What people see of a run: its checklist, the cards that ask for something, and its outcome."""
 
-import collections
 import json
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -133,7 +132,7 @@ async def outcome(case: Case, flow: Flow) -> None:
         for task in worked:
             noting.cited(case, message, task.agent or "", task.result.get("sources", ()))
     speaker = case.desk.agent(flow.tasks[0].agent or "") if flow.single_call else front
-    last: list[Part] = [*failures, *named, *_costs(case, flow), buttons]
+    last: list[Part] = [*failures, *named, buttons]
     case.speak(shown, Persona(speaker.config.name, speaker.config.icon), first, last)
 
 
@@ -194,19 +193,6 @@ def _why(words: Words, task: Task) -> Text:
         return words("run_cancelled")
     why = task.result.get("why", "blocked")
     return words(f"why_{why}", who=Mention(task.approver or ""), code=task.result.get("code", ""))
-
-
-def _costs(case: Case, flow: Flow) -> Iterator[Part]:
-    costs: dict[str, float] = collections.defaultdict(float)
-    for task in flow.tasks:
-        costs[case.desk.agent(task.agent or "").config.name] += task.cost_usd
-    if total := sum(costs.values()):
-        words, large = case.words, sum(task.large_cost_usd for task in flow.tasks)
-        each = [words("run_agent_cost", agent=n, cost=f"{c:.4f}") for n, c in costs.items() if c]
-        told = words(
-            "run_cost", agents=joined(", ", each), total=f"{total:.4f}", large=f"{large:.4f}"
-        )
-        yield Aside(told)
 
 
 def _arguments(task: Task) -> list[Part]:

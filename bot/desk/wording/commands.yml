@@ -76,6 +76,8 @@ queue_resolve_late: "⚠️ Due to be resolved {when}"
 
 show_title: "Session {id}"
 show_usage: "Turns: {turns} · Model calls: {calls} · {cost}"
+run_cost: "Tasks: {agents}. In all ${total}; the same tokens on the large tier would cost ${large}."
+run_agent_cost: "{agent} ${cost}"
 show_blackboard: Blackboard
 show_note: "• `{key}` v{version}: {value}"
 show_handoffs: Handoffs
@@ -91,6 +93,9 @@ fact_where: Where
 fact_usage: Usage
 
 # An event with no wording here is shown from its kind and codes.
+event_looked_up: "{agent} {how}: {passages} new passages"
+code_how_search: searched again
+code_how_read: read an article
 step_by: "by {who}"
 step_handoff: "{source} → {target}: {why}"
 step_call: "{agent} called {model} · {read} tokens in, {written} out · {cost}"

@@ -18,9 +18,13 @@ greeting: Hello! What can I help you with?
 sources: "Sources: {sources}"
 source_dated: "{source} ({date})"
 quoted: "Quoted from {source}"
+closest: I'm not sure that the articles answer this. These are the closest that I found.
+general_advice: This includes general advice that does not come from the desk's articles.
+no_answer_to: "I found nothing on: {question}"
+no_answer_choose: I couldn't find an answer to that in the articles I have. Which team's staff should I ask?
 no_source: This does not come from the desk's articles. A person can confirm it.
 no_answer: I couldn't find an answer to that in the articles I have. A person can help.
-choose: I'm not sure which team this is for. Pick one, or talk to a person.
+choose: This looks like a question for another team. Pass it on, or talk to a person.
 general_team: Something else
 goodbye: Glad to help. Write here again if anything else comes up.
 transferred: "{agent} has taken over from {previous}."
