@@ -23,6 +23,7 @@ _TAG = re.compile(
     r"<(?=\s*/?\s*(?:requester|notes|handoff|article|passage|message|reply|correction|tool_result)\b)",
     re.I,
 )
+_PRIVATE_PEER = " (Private: you never see its articles. If any part is its, shift to it.)"
 _AFTER_TOOL = "The call that you proposed has run. Tell the requester what came of it."
 
 
@@ -55,7 +56,10 @@ def prompt(
     history = []
     for place, said in enumerate(turn.history(agent)):
         history += [Said("user", text) for message, text in evidence if message == place]
-        history.append(Said(said.role, _as_text(said.text)))
+        is_reply = said.role == "assistant"
+        history.append(
+            Said(said.role, _as_text(said.text) if is_reply else section("message", said.text))
+        )
     role = "orchestrator" if agent.id == ORCHESTRATOR else "specialist"
     return Prompt(
         system((role, "rules"), registry, agent, peers, with_tools=with_tools),
@@ -141,7 +145,7 @@ def _passage(number: int, headings: Sequence[str], passage: Passage) -> str:
 
 
 def _peer(peer: Agent) -> str:
-    return f"- {peer.id}{' (private)' if peer.config.private else ''}: {peer.config.description}"
+    return f"- {peer.id}: {peer.config.description}{_PRIVATE_PEER if peer.config.private else ''}"
 
 
 def section(tag: str, body: str) -> str:

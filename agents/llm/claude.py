@@ -13,6 +13,8 @@ from typing import Any
 import anthropic
 from anthropic.types import Message
 from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
+from pydantic_core.core_schema import WithDefaultSchema
 
 from agents import tracing
 from agents.config.keys import PricedModel
@@ -51,6 +53,16 @@ STATUS_CODES = {
 }
 
 logger = logging.getLogger(__name__)
+
+
+class _Bare(GenerateJsonSchema):
+    """Without titles and defaults, which would be paid for on every call and say nothing."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+    def default_schema(self, schema: WithDefaultSchema) -> Json:
+        return self.generate_inner(schema["schema"])
 
 
 class _Hello(BaseModel):
@@ -277,7 +289,7 @@ def _media(file: Attachment) -> Json:
 
 @functools.lru_cache(maxsize=512)
 def json_schema(schema: type[BaseModel]) -> Json:
-    return anthropic.transform_schema(schema)
+    return anthropic.transform_schema(schema.model_json_schema(schema_generator=_Bare))
 
 
 def _parse(message: Message, schema: type[T]) -> T:

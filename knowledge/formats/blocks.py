@@ -56,7 +56,9 @@ def _block(lines: list[str], at: int) -> tuple[Block, int]:
         end = at + 2
         while "|" in lines[end]:
             end += 1
-        return Block("table", [re.sub("  +", " ", row) for row in lines[at:end]]), end
+        rows = [re.sub("  +", " ", row) for row in lines[at:end]]
+        rows[1] = re.sub("-{4,}", "---", rows[1])
+        return Block("table", rows), end
     if underline := _UNDERLINE.match(lines[at + 1]):
         return Block("heading", [line], 1 if "=" in underline[1] else 2), at + 2
     end = at + 1

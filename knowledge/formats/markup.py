@@ -76,7 +76,7 @@ def clean(text: str, resolve: Callable[[str], str] = str) -> str:
 
     text = _CODE_OR_COMMENT.sub(set_aside, _INVISIBLE.sub("", "\n" + text.replace(_MARK, "")))
     text = _without_templates(_without_html(_inline_references(text)))
-    text = _CONTENTS.sub("", _IMAGE.sub("", _NEEDLESS_ESCAPE.sub("", text)))
+    text = _CONTENTS.sub(_unless_introduced, _IMAGE.sub("", _NEEDLESS_ESCAPE.sub("", text)))
     text = _LINK.sub(lambda match: link(match[1], match[2], resolve), text)
     return _SET_ASIDE.sub(lambda match: code[int(match[1])], text)
 
@@ -90,6 +90,12 @@ def plain(text: str) -> str:
 def address(url: str) -> str:
     """Escape what would end a Markdown or Slack link early."""
     return quote(url, safe="%/:=&?~#+!$,;'@*")
+
+
+def _unless_introduced(contents: re.Match[str]) -> str:
+    """After "You can use:", links to the page's own sections are part of the sentence."""
+    before = contents.string[max(contents.start() - 10, 0) : contents.start()].rstrip(" \n*_")
+    return contents[0] if before.endswith(":") and re.match(_LINK_ITEM % "#", contents[0]) else ""
 
 
 def _inline_references(text: str) -> str:

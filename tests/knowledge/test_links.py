@@ -43,3 +43,9 @@ def test_a_target_gets_its_own_address_even_in_another_team_and_after_it_moves(t
     assert read.passages[0].text == "See it."
     write(tmp_path, {"people/leave.md": "---\nurl: https://hr.example/42\n---\nText"})
     assert shelf.read(folders, read).passages[0].text == "See [it](https://hr.example/42)."
+
+
+def test_a_list_of_links_that_finishes_a_sentence_is_no_table_of_contents(tmp_path):
+    write(tmp_path, {"a.md": "- [Top](#top)\n\nWhen ill, you can use:\n\n- [Sick leave](#sick)\n"})
+    (passage,) = shelf.read([Folder(tmp_path)]).passages
+    assert passage.text == "When ill, you can use:\n\n- Sick leave"
