@@ -27,9 +27,9 @@ from agents.evaluation.standin import holds
 from bench.quality import show
 from bench.speed import systems
 from bench.speed.workload import ADMIN, HELP, SUPPORT
-from bot.desk.wording import Wording
+from bot.platforms.slack import connection
 from bot.sandbox import Sandbox
-from bot.slack import connection
+from bot.views.wording import Wording
 from tests.loopback.claude import LoopbackClaude, Request
 
 PUBLISHED = "https://handbook.example.com/{page}/"

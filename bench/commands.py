@@ -20,7 +20,7 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from bench.flows import Flows
-from bot.desk.commands import COMMANDS
+from bot.desk.admin.commands import COMMANDS
 from bot.store import private
 from tests import harness
 from tests.harness import ADMIN, EMMA, HANA, SAM, Office

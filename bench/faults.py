@@ -22,9 +22,9 @@ from pathlib import Path
 from bench import faults_cluster, faults_count
 from bench.faults_cluster import Cluster
 from bench.faults_count import TAG, Draft, Thread, tags
-from bot.commands.running import STARTER
+from bot.cli.running import STARTER
+from bot.platforms.slack import connection, gaps
 from bot.sandbox import Channel, Message, NotAcknowledged, Person, Sandbox, Workspace
-from bot.slack import connection, gaps
 from tests import harness
 from tests.harness import SAM, SUPPORT
 from tests.loopback import claude as model

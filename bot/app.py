@@ -16,25 +16,19 @@ from pydantic import SecretStr
 from sqlalchemy.ext.asyncio import AsyncEngine, async_sessionmaker
 
 from agents.config import folder
+from agents.llm import providers
+from agents.llm.claude import Claude
 from agents.routing.expertise import Expertise
 from agents.tools.gateway import Gateway
-from bot import model
-from bot.desk import (
-    delivery,
-    digests,
-    erasure,
-    incidents,
-    reloading,
-    staff,
-    suggestions,
-    timers,
-    turns,
-    work,
-)
-from bot.desk.desk import Clock, Desk
-from bot.desk.learning import drafting, lessons
+from bot.desk.conversation import idle, turns
+from bot.desk.core import work
+from bot.desk.core.desk import Clock, Desk
+from bot.desk.curation import drafting, lessons, reloading
+from bot.desk.outbox import delivery
+from bot.desk.privacy import erasure
 from bot.desk.runs import buttons, starting, tasks
 from bot.desk.runs.engine import TASK
+from bot.desk.support import digests, incidents, staff, suggestions, timers
 from bot.settings import Misconfigured, Settings
 from bot.store import database, external, private, queue
 from bot.store.vectors import Vectors
@@ -54,7 +48,7 @@ JOBS = {
 
 
 SWEEPS = (
-    timers.sweep_idle,
+    idle.sweep_idle,
     timers.sweep_escalations,
     buttons.sweep_expired,
     digests.sweep,
@@ -62,6 +56,25 @@ SWEEPS = (
     erasure.sweep_retention,
 )
 SWEEP_SECONDS = 30
+
+
+def configured_model(settings: Settings) -> Claude | None:
+    """Claude from the configured provider, or None for quote mode."""
+    token = settings.required("desk_provider_token") if settings.desk_provider_token else None
+    account: str | providers.Bedrock | providers.Vertex
+    match settings.desk_provider:
+        case "bedrock":
+            account = providers.Bedrock(settings.required("desk_provider_region"), token)
+        case "vertex":
+            region, project = map(
+                settings.required, ("desk_provider_region", "desk_provider_project")
+            )
+            account = providers.Vertex(region, project, token)
+        case _ if settings.anthropic_api_key:
+            account = settings.required("anthropic_api_key")
+        case _:
+            return None
+    return Claude(account, settings.anthropic_base_url)
 
 
 def system_clock() -> datetime.datetime:
@@ -121,15 +134,17 @@ async def opened(
         await database.migrate(engine)
         jobs = await stack.enter_async_context(queue.opened(url, only_agent))
         gateway = await stack.enter_async_context(Gateway(os.environ, sql=external.query))
-        if claude := model.configured(settings):
+        if claude := configured_model(settings):
             stack.push_async_callback(claude.close)
         connect = async_sessionmaker(engine, expire_on_commit=False)
         desk = Desk(await reading, wording, claude, gateway, connect, jobs, clock, only_agent)
         for name, handler in JOBS.items():
             jobs.handle(name, functools.partial(handler, desk))
-        annex = lessons.Annex(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        saved_folder = lessons.SavedFolder(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         vectors = vectors or Vectors(engine)
-        yield App(desk, engine, reloading.Reloader(desk, vectors, fingerprint, annex), vectors)
+        yield App(
+            desk, engine, reloading.Reloader(desk, vectors, fingerprint, saved_folder), vectors
+        )
 
 
 @contextlib.asynccontextmanager

@@ -12,9 +12,9 @@ from sqlalchemy import select
 from sqlalchemy.exc import SQLAlchemyError
 
 from bot.app import App, running
-from bot.desk.desk import Desk
+from bot.desk.core.desk import Desk
+from bot.platforms.slack import connection, gaps
 from bot.settings import Misconfigured, Settings
-from bot.slack import connection, gaps
 
 Check = Callable[[], Awaitable[bool]]
 
@@ -38,7 +38,9 @@ async def serving(
         if settings.uses_slack:
             slack = await stack.enter_async_context(connection.joined(desk, settings))
         if settings.uses_teams:
-            from bot.teams import connection as teams_connection  # its SDK takes seconds to import
+            from bot.platforms.teams import (
+                connection as teams_connection,  # its SDK takes seconds to import
+            )
 
             teams = await stack.enter_async_context(teams_connection.joined(desk, settings))
             if listen:

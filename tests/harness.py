@@ -14,11 +14,12 @@ import yaml
 from pydantic import SecretStr
 from sqlalchemy import select, text
 
-from bot import app, demo, server
-from bot.commands.running import STARTER
+from bot import app, server
+from bot.cli.running import STARTER
+from bot.cli.trials import demo
+from bot.platforms.slack import connection
 from bot.sandbox import Channel, Person, Sandbox, Workspace
 from bot.settings import Settings
-from bot.slack import connection
 from bot.store.tables import Session, Table
 from tests.loopback.claude import LoopbackClaude
 from tests.loopback.teams import LoopbackTeams

@@ -6,7 +6,7 @@ from rich.console import Console
 from typer.testing import CliRunner
 
 from bot.cli import app
-from bot.terminal.chat import Chat
+from bot.cli.trials.chat import Chat
 from tests import harness
 from tests.faults import processes
 from tests.harness import EMMA

@@ -11,7 +11,7 @@ from agents.routing.expertise import Expertise
 LEAN = 0.15
 
 
-class Heed(Enum):
+class Trust(Enum):
     """How far the classifier is believed."""
 
     NEVER = auto()
@@ -20,7 +20,7 @@ class Heed(Enum):
 
 
 async def screen(
-    expertise: Expertise, text: str, active: str, *, sensitive: bool, heed: Heed
+    expertise: Expertise, text: str, active: str, *, sensitive: bool, trust: Trust
 ) -> str | None:
     """The private specialist that should have this text, if any.
 
@@ -30,7 +30,7 @@ async def screen(
     for agent in sorted(private, key=lambda agent: agent.id != active):
         if phrases.compiled(agent.config.private_phrases).scatter_in(text):
             return agent.id
-    if not private or (heed is Heed.NEVER and not sensitive):
+    if not private or (trust is Trust.NEVER and not sensitive):
         return None
     route = await expertise.route(text)
     likeliest = max((agent.id for agent in private), key=lambda id: route.shares.get(id, 0))
@@ -39,4 +39,4 @@ async def screen(
     if route.confident:
         return likeliest if route.agent == likeliest else None
     leans = route.shares.get(likeliest, 0) >= 1 / len(route.shares) + LEAN
-    return likeliest if leans and heed is Heed.WHEN_LEANING else None
+    return likeliest if leans and trust is Trust.WHEN_LEANING else None

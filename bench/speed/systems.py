@@ -22,11 +22,11 @@ from bench.peers.library import KeptVectors
 from bench.speed import model as models
 from bench.speed.model import Model
 from bench.speed.workload import ADMIN, HELP, SUPPORT, Question, Workload
-from bot.desk import turns
+from bot.desk.conversation import turns
+from bot.platforms.slack import connection
 from bot.sandbox import Channel, Person, Sandbox, Workspace
 from bot.sandbox.errors import NotAcknowledged
 from bot.sandbox.surfaces import Message
-from bot.slack import connection
 from bot.store import database, private
 from bot.store.vectors import Vectors
 from knowledge.sources import shelf

@@ -13,7 +13,7 @@ import yaml
 
 from agents.config.registry import ORCHESTRATOR
 from bench.quality import EXAMPLES_AN_INTENT
-from bot.desk.wording import Wording
+from bot.views.wording import Wording
 
 SETS = ("clinc150", "handbook-18f", "techqa")
 HELP, SUPPORT, ADMIN = "C01HELP", "C01SUPPORT", "U01ADMIN"

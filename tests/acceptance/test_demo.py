@@ -5,7 +5,7 @@ import shutil
 
 from playwright.async_api import expect
 
-from bot.commands.running import STARTER
+from bot.cli.running import STARTER
 from tests import harness
 from tests.browser import launched, needs_chromium, send, visiting
 from tests.faults import processes

@@ -6,7 +6,7 @@ import math
 
 import pytest
 
-from bot import logs
+from bot.cli.process import logs
 from bot.sandbox import Channel
 from bot.store import personal
 from bot.store.tables import Escalation, Message

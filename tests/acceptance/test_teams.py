@@ -11,11 +11,11 @@ from PIL import Image
 from pydantic import SecretStr
 
 from agents.llm.claude import MAX_ATTACHMENT_BYTES
-from bot.desk import intake
+from bot.desk.conversation import intake
+from bot.platforms.teams import checkup
 from bot.sandbox import File, NotAcknowledged
 from bot.settings import Misconfigured
 from bot.store.tables import Escalation, Incident, Message, Status
-from bot.teams import checkup
 from tests import harness
 from tests.harness import ADMIN, CHRIS, EMMA, HELP, HR_SUPPORT, SAM, SUPPORT, says
 from tests.loopback.teams import LoopbackTeams

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from aiohttp.test_utils import unused_port
 
-from bot.commands.running import STARTER
+from bot.cli.running import STARTER
 from bot.store.tables import Escalation, Event
 from tests.faults import processes
 from tests.harness import ADMIN, CHRIS, EMMA, HR_SUPPORT, says, signals

@@ -59,7 +59,7 @@ async def test_with_a_key_it_states_the_cost_and_has_each_reply_judged(run, monk
         right = "<message>When is my laptop" in request.latest
         return {"verdict": "right" if right else "wrong", "explanation": "Because."}
 
-    monkeypatch.setattr("bot.commands.running.run", asyncio.run)  # signals need the main thread
+    monkeypatch.setattr("bot.cli.running.run", asyncio.run)  # signals need the main thread
     async with LoopbackClaude() as claude:
         claude.respond = respond
         keys = {"ANTHROPIC_API_KEY": claude.api_key, "ANTHROPIC_BASE_URL": claude.url}

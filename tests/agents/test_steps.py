@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from agents.config import folder, steps
 from agents.config.steps import Step
-from bot.commands.running import STARTER
+from bot.cli.running import STARTER
 
 FORM = "form: {ask: {os: {label: Which, choices: [Mac, PC]}}}\n"
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.desk import commands
-from bot.desk.commands.layout import Page
+from bot.desk.admin import commands
+from bot.desk.admin.layout import Page
 from bot.store.tables import Event, Pause
 from tests.harness import ADMIN, CHRIS, EMMA, HANA, SAM, says, signals
 

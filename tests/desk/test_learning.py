@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.desk import erasure
-from bot.desk.desk import Refused
-from bot.desk.inputs import Action
-from bot.desk.learning import recall, scrubbing
-from bot.desk.reports import formats, periods, sections
+from bot.desk.admin.reports import formats, periods, sections
+from bot.desk.core.desk import Refused
+from bot.desk.curation import recall
+from bot.desk.privacy import erasure
+from bot.domain import scrubbing
+from bot.domain.inputs import Action
 from bot.store.learning import Citation, Correction, SavedArticle
 from bot.store.tables import ModelCall
 from tests import harness

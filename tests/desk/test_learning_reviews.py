@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from bot.desk.reports import periods
+from bot.desk.admin.reports import periods
 from bot.store import figures
 from bot.store.learning import HeldReply
 from bot.store.tables import Event, Status

@@ -1,9 +1,9 @@
 """What the desk hears with no model. Each test reads many wordings on one desk."""
 
-from bot.desk import manners
-from bot.desk.content import Place
-from bot.desk.inputs import Incoming
-from bot.desk.manners import Verdict
+from bot.desk.core import recognition
+from bot.desk.core.recognition import Verdict
+from bot.domain.inputs import Incoming
+from bot.domain.places import Place
 from tests.harness import EMMA, HELP
 
 
@@ -25,7 +25,7 @@ async def test_asking_for_a_person_is_told_from_talking_about_people(quoting):
         "My headset cuts out when I talk to someone on Zoom",
         "I talked to support last week",
     ]
-    assert [text for text in asks + others if manners.wants_person(quoting.desk, text)] == asks
+    assert [text for text in asks + others if recognition.wants_person(quoting.desk, text)] == asks
 
 
 async def test_an_urgent_topic_needs_its_words_close_together(quoting):
@@ -35,7 +35,9 @@ async def test_an_urgent_topic_needs_its_words_close_together(quoting):
         "How do I kill the process myself?",
         "I lost the Excel file on my laptop",
     ]
-    assert [text for text in urgent + others if manners.urgent_topic(quoting.desk, text)] == urgent
+    assert [
+        text for text in urgent + others if recognition.urgent_topic(quoting.desk, text)
+    ] == urgent
 
 
 async def test_a_request_that_opens_like_an_announcement_is_not_chatter(quoting):
@@ -47,5 +49,5 @@ async def test_a_request_that_opens_like_an_announcement_is_not_chatter(quoting)
         "FYI the printer is broken": Verdict.CHATTER,
     }
     place = Place("slack", HELP, "1.1")
-    judged = {t: manners.judge(quoting.desk, Incoming(place, "1.1", EMMA, t)) for t in verdicts}
+    judged = {t: recognition.judge(quoting.desk, Incoming(place, "1.1", EMMA, t)) for t in verdicts}
     assert judged == verdicts

@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.config.keys import Hours
-from bot.desk import hours, markdown
-from bot.desk.content import Aside, Line, Link, Prose, Quote, Strong
+from bot.domain import hours
+from bot.platforms.slack import blocks, mrkdwn
 from bot.sandbox import markup
-from bot.slack import blocks, mrkdwn
+from bot.views import markdown
+from bot.views.content import Aside, Line, Link, Prose, Quote, Strong
 
 TOKENS = [
     "<!channel>",

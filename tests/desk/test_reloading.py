@@ -1,7 +1,7 @@
 import pytest
 
 from agents.config.folder import InvalidDesk
-from bot.desk import wording
+from bot.views import wording
 from tests import harness
 from tests.harness import ADMIN
 

@@ -9,7 +9,7 @@ import sys
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bot.desk.reports import formats, periods, sections
+from bot.desk.admin.reports import formats, periods, sections
 from tests.harness import ADMIN, CHRIS, EMMA, SAM, says
 
 VPN = "My VPN keeps dropping, how do I fix it?"

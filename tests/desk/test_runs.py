@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.desk import erasure
+from bot.desk.privacy import erasure
 from bot.store.tables import Progress, Run, Status, Task
 from tests.harness import ADMIN, CHRIS, EMMA, HANA, HR_SUPPORT, SAM, SECURITY, says
 from tests.planning import calls, cast, report, showing

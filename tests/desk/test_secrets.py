@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.desk.secrets import MASK, mask
+from bot.domain.secrets import MASK, mask
 
 
 def noise(length):

@@ -2,7 +2,7 @@
 
 import math
 
-from bot.desk import turns
+from bot.desk.conversation import turns
 from bot.store.tables import Escalation, Status
 from tests.harness import CHRIS, SAM, says
 

@@ -9,10 +9,12 @@ import aiohttp
 import psycopg
 import pytest
 
-from bot import app, logs
-from bot.commands.running import STARTER
-from bot.desk import delivery, turns
-from bot.slack import gaps
+from bot import app
+from bot.cli.process import logs
+from bot.cli.running import STARTER
+from bot.desk.conversation import turns
+from bot.desk.outbox import delivery
+from bot.platforms.slack import gaps
 from bot.store import queue
 from bot.store.tables import Post, Status
 from tests.faults.processes import deaf, desk, replica

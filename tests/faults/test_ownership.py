@@ -8,9 +8,10 @@ from hypothesis import HealthCheck, settings, stateful
 from hypothesis import strategies as st
 
 from bench.faults_count import tags
-from bot.desk import actions, drafts, turns
-from bot.desk.desk import Refused
-from bot.desk.inputs import Action
+from bot.desk import dispatch
+from bot.desk.conversation import snapshots, turns
+from bot.desk.core.desk import Refused
+from bot.domain.inputs import Action
 from bot.store.tables import Status
 from tests.harness import CHRIS, EMMA, HELP, SAM, SECURITY, says
 
@@ -125,7 +126,7 @@ class Ownership(stateful.RuleBasedStateMachine):
 
     async def check_settled(self):
         """Each message has its answer, unless a person took it or the requester let it go."""
-        assert await drafts.read(self.office.desk, self.id) is None
+        assert await snapshots.read(self.office.desk, self.id) is None
         assert await self.office.sql("SELECT args FROM procrastinate_jobs") == []
         assert not await self.rows("id FROM posts", "state IN ('pending', 'failed')")
         await self.excuse()
@@ -155,9 +156,9 @@ class Ownership(stateful.RuleBasedStateMachine):
     async def press(self, user, name):
         ids = await self.rows("id FROM escalations", "true ORDER BY id") or [0]
         value = f"{ids[-1]}" if name in CARDS else f"{self.id}:it"
-        action = Action("slack", name, value, user, ANSWERS if name in actions.FORMS else None)
+        action = Action("slack", name, value, user, ANSWERS if name in dispatch.FORMS else None)
         with contextlib.suppress(Refused):
-            await actions.perform(self.office.desk, action)
+            await dispatch.perform(self.office.desk, action)
             assert user != CHRIS
             if name in ("wrong_team", "pick_team"):
                 self.asked_again.update(self.asked)

@@ -6,8 +6,9 @@ import math
 
 import pytest
 
-from bot.desk import erasure, intake
-from bot.slack import gaps
+from bot.desk.conversation import intake
+from bot.desk.privacy import erasure
+from bot.platforms.slack import gaps
 from bot.store.tables import Event, Message, Status
 from tests.faults.processes import deaf, replica
 from tests.harness import CHRIS, EMMA, GENERAL, HELP, SAM

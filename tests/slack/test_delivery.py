@@ -3,7 +3,7 @@ import asyncio
 import aiohttp
 import pytest
 
-from bot.desk import deciding
+from bot.desk.conversation import deciding
 from bot.store.tables import Escalation, Message
 from tests.harness import ADMIN, EMMA, HELP, SUPPORT, says
 

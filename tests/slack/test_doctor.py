@@ -1,8 +1,8 @@
 import pytest
 from pydantic import SecretStr
 
-from bot import doctor
-from bot.slack import checkup
+from bot.cli import services
+from bot.platforms.slack import checkup
 from tests.faults.processes import desk, environment
 from tests.harness import ADMIN, CHRIS, GUEST, HANA, HELP, HR_SUPPORT, SAM, SECURITY, SUPPORT
 
@@ -67,14 +67,14 @@ async def test_missing_scopes_and_wrong_tokens_are_named(healthy):
 
 
 async def test_the_database_is_checked_and_its_password_is_never_shown(healthy, tmp_path):
-    assert await findings(healthy, doctor.check_database) == []
+    assert await findings(healthy, services.check_database) == []
     for url in f"postgresql://me:hunter2@/desk?host={tmp_path}", "mysql://me:hunter2@db/desk":
-        (found,) = await findings(healthy, doctor.check_database, database_url=SecretStr(url))
+        (found,) = await findings(healthy, services.check_database, database_url=SecretStr(url))
         assert ("DATABASE_URL" in found, "hunter2" in found) == (True, False)
 
 
 async def test_the_model_is_checked(healthy):
-    assert await findings(healthy, doctor.check_model) == []
-    found = await findings(healthy, doctor.check_model, anthropic_api_key=SecretStr("wrong"))
+    assert await findings(healthy, services.check_model) == []
+    found = await findings(healthy, services.check_model, anthropic_api_key=SecretStr("wrong"))
     assert "(unauthorised). Check ANTHROPIC_API_KEY" in found[0]
     healthy.claude.rejected.clear()

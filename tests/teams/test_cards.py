@@ -5,7 +5,9 @@ from types import SimpleNamespace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bot.desk.content import (
+from bot.platforms.teams import cards
+from bot.platforms.teams.names import At
+from bot.views.content import (
     Aside,
     Button,
     Buttons,
@@ -21,8 +23,6 @@ from bot.desk.content import (
     Quote,
     Strong,
 )
-from bot.teams import cards
-from bot.teams.names import At
 from tests.loopback.teams_cards import Surface, find
 
 LIVE = ["<at>Sam</at>", "{{DATE(2027-01-01T00:00:00Z, SHORT)}}", "{{TIME(2027-01-01T00:00:00Z)}}"]

@@ -6,7 +6,7 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from bot.cli import app
-from bot.commands.running import STARTER
+from bot.cli.running import STARTER
 from tests.loopback.teams_services import CLIENT_ID
 
 

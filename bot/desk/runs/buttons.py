@@ -4,15 +4,16 @@ import contextlib
 
 from sqlalchemy import select
 
-from bot.desk import case as cases
-from bot.desk import people, secrets
-from bot.desk.content import Form, Question
-from bot.desk.desk import Desk, Refused
-from bot.desk.inputs import Action
-from bot.desk.runs import engine, showing
+from bot.desk.core import case as cases
+from bot.desk.core import people
+from bot.desk.core.desk import Desk, Refused
+from bot.desk.runs import engine, posts
 from bot.desk.runs import flow as flows
 from bot.desk.runs.flow import UNFINISHED, step_of
+from bot.domain import secrets
+from bot.domain.inputs import Action
 from bot.store.tables import Progress, Task
+from bot.views.content import Form, Question
 
 
 async def decide(desk: Desk, action: Action) -> None:
@@ -38,7 +39,7 @@ async def decide(desk: Desk, action: Action) -> None:
             engine.move(case, task, Progress.FAILED, why="declined")
         else:
             engine.move(case, task, Progress.READY if task.call else Progress.DONE)
-        showing.settle_cards(case, flow, task)
+        posts.settle_cards(case, flow, task)
         await engine.advance(case, flow)
 
 
@@ -64,7 +65,7 @@ async def answer(desk: Desk, action: Action) -> Form | None:
         engine.move(case, task, Progress.DONE)
         typed = {name: action.answers.get(name, "").replace("\0", "") for name in asked}
         task.result = {name: secrets.mask(text.strip()) for name, text in typed.items()}
-        showing.settle_cards(case, flow, task)
+        posts.settle_cards(case, flow, task)
         await engine.advance(case, flow)
     return None
 
@@ -87,7 +88,7 @@ async def sweep_expired(desk: Desk) -> None:
             async with flows.opened(desk, seen) as (case, flow, task):
                 if task.due_at and task.due_at <= case.work.now:
                     engine.move(case, task, Progress.FAILED, why="expired")
-                    showing.settle_cards(case, flow, task)
+                    posts.settle_cards(case, flow, task)
                     await engine.advance(case, flow)
 
 

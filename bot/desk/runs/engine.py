@@ -4,13 +4,13 @@ import datetime
 from collections.abc import Mapping
 
 from agents.config.steps import Step
-from bot.desk import case as cases
-from bot.desk import escalations
-from bot.desk.case import Case
-from bot.desk.content import Line
-from bot.desk.runs import showing
+from bot.desk.core import case as cases
+from bot.desk.core.case import Case
+from bot.desk.runs import posts
 from bot.desk.runs.flow import NOT_DONE, PROPOSED, UNFINISHED, Flow, step_of, stored
+from bot.desk.support import escalations
 from bot.store.tables import Ending, Progress, Role, Run, Stage, Task
+from bot.views.content import Line
 
 TASK = "task"
 WAIT_FOR_WORKER = datetime.timedelta(hours=1)
@@ -82,7 +82,7 @@ async def advance(case: Case, flow: Flow) -> None:
     while due := [task for task in flow.tasks if _is_due(flow, task)]:
         for task in due:
             move(case, task, _next_for(flow, task))
-    showing.checklist(case, flow)
+    posts.checklist(case, flow)
     if not flow.silent:
         case.session.active_at = case.work.now  # retention counts from the latest step
     finished = all(task.progress not in UNFINISHED for task in flow.tasks)
@@ -100,7 +100,7 @@ async def cancel(case: Case, flow: Flow, actor: str) -> None:
             if child and child.session.with_staff:
                 await escalations.finish(child, Ending.WITHDRAWN, actor)
             move(case, task, Progress.CANCELLED)
-            showing.settle_cards(case, flow, task)
+            posts.settle_cards(case, flow, task)
     case.record("run_cancelled", actor=actor, run=flow.run.id)
     case.say(Line(case.words("run_cancelled")))
     await advance(case, flow)
@@ -128,7 +128,7 @@ async def _finish(case: Case, flow: Flow) -> None:
     whole = all(task.progress not in NOT_DONE for task in flow.tasks)
     case.record("run_finished", run=run.id, source=run.source, whole=whole, depth=run.depth)
     if flow.silent:
-        await showing.report_to_staff(case, flow)
+        await posts.report_to_staff(case, flow)
         return
     case.touch()
     session.answered_at = session.answered_at or case.work.now
@@ -139,7 +139,7 @@ async def _finish(case: Case, flow: Flow) -> None:
         told.stage, told.sources = Stage.PENDING, None
         case.wake()
     elif any(_has_news(task) for task in flow.tasks) or not _was_cancelled(flow):
-        await showing.outcome(case, flow)
+        await posts.outcome(case, flow)
 
 
 def _was_cancelled(flow: Flow) -> bool:

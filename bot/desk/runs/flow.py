@@ -9,9 +9,9 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from agents.config.steps import Step, fill
-from bot.desk import case as cases
-from bot.desk.case import Case
-from bot.desk.desk import Desk, Refused
+from bot.desk.core import case as cases
+from bot.desk.core.case import Case
+from bot.desk.core.desk import Desk, Refused
 from bot.store.tables import Progress, Run, Task
 
 UNFINISHED = (Progress.PENDING, Progress.READY, Progress.WAITING, Progress.CALLING)

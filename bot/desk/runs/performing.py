@@ -18,12 +18,13 @@ from agents.session.handoff import Packet
 from agents.session.turn import Escalate, Propose, Reason, Trail
 from agents.tools.artifacts import Artifact
 from agents.tools.calls import Call, Caller, ToolRefused, ToolUse
-from bot.desk import accounts, sources
-from bot.desk.desk import Desk
-from bot.desk.people import Audience
+from bot.desk.core import accounts
+from bot.desk.core.desk import Desk
+from bot.desk.core.people import Audience
 from bot.desk.runs.flow import Flow, is_accepted, step_of
 from bot.store.queries import Gauges
 from bot.store.tables import Progress, Session, Task
+from bot.views import sources
 
 
 @dataclass(frozen=True, slots=True)

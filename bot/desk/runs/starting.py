@@ -10,17 +10,18 @@ from agents.config.runbooks import id_of
 from agents.config.steps import Runbook, Step
 from agents.routing import phrases
 from agents.tools.calls import Call, Caller, Spec
-from bot.desk import case as cases
-from bot.desk import moves, people, secrets
-from bot.desk import work as works
-from bot.desk.case import Case
-from bot.desk.content import Content, Form, Line, Question, Strong, line
-from bot.desk.desk import Desk, Refused
-from bot.desk.inputs import Action, Command
-from bot.desk.runs import engine, showing, tasks
+from bot.desk.core import case as cases
+from bot.desk.core import people, placement
+from bot.desk.core import work as works
+from bot.desk.core.case import Case
+from bot.desk.core.desk import Desk, Refused
+from bot.desk.runs import engine, posts, tasks
 from bot.desk.runs import flow as flows
 from bot.desk.runs.flow import BUTTON, LONGEST_CHAIN, PLAN, PROPOSED, step_of
+from bot.domain import secrets
+from bot.domain.inputs import Action, Command
 from bot.store.tables import Event, Progress, Role, Run, Status
+from bot.views.content import Content, Form, Line, Question, Strong, line
 
 
 def startable(desk: Desk, identities: frozenset[str]) -> dict[str, Runbook]:
@@ -48,7 +49,7 @@ async def runbook(case: Case, id: str) -> None:
     """Asking again while it is under way shows where it stands, and starts no second one."""
     if under_way := [flow for flow in await flows.under_way(case) if flow.run.source == id]:
         (flow,) = under_way
-        showing.remove_checklist(case, flow)
+        posts.remove_checklist(case, flow)
     else:
         chosen = case.desk.registry.runbooks[id]
         flow = await engine.start(case, id, chosen.name, chosen.steps)
@@ -109,7 +110,7 @@ async def command(desk: Desk, given: Command) -> Content:
     async with works.begin(desk) as work:
         case = await cases.start(work, place, given.person)
         case.session.locale = audience.person.locale if audience.person else None
-        await moves.take_direct(case, place)
+        await placement.take_direct(case, place)
         case.record("opened", actor=given.person)
         await runbook(case, id)
     return line(case.words("run_started", name=runbooks[id].name))

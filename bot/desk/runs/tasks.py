@@ -12,13 +12,14 @@ from agents.config.keys import PricedModel
 from agents.session.handoff import brief
 from agents.session.turn import Propose, Reason, Trail
 from agents.tools.calls import Call
-from bot.desk import accounts, cards, escalations, moves, people
-from bot.desk import case as cases
-from bot.desk.case import Case
-from bot.desk.content import Line, Link, Place, Quote, Strong
-from bot.desk.desk import Desk, Refused
-from bot.desk.runs import engine, showing
+from bot.desk.core import accounts, people, placement
+from bot.desk.core import case as cases
+from bot.desk.core.case import Case
+from bot.desk.core.desk import Desk, Refused
+from bot.desk.core.work import RESUME
+from bot.desk.runs import engine
 from bot.desk.runs import flow as flows
+from bot.desk.runs import posts as showing
 from bot.desk.runs.flow import Flow, step_of
 from bot.desk.runs.performing import (
     Failed,
@@ -31,7 +32,8 @@ from bot.desk.runs.performing import (
     Staffed,
     Waits,
 )
-from bot.desk.work import RESUME
+from bot.desk.support import cards, escalations
+from bot.domain.places import Place
 from bot.store import queries
 from bot.store.queue import Later
 from bot.store.tables import (
@@ -47,6 +49,7 @@ from bot.store.tables import (
     Session,
     Task,
 )
+from bot.views.content import Line, Link, Quote, Strong
 
 CRASHES_BEFORE_A_PERSON = 3
 LONGEST_ON_A_CARD = 500  # characters; a card cuts off the rest
@@ -141,7 +144,7 @@ async def _commit(performer: Performer, outcome: Outcome) -> None:
     async with flows.opened(desk, performer.task) as (case, flow, task):
         if task.version == performer.task.version:
             if moving and direct and not case.session.direct:
-                await moves.go_direct(case, direct)
+                await placement.go_direct(case, direct)
             _charge(case, flow, task, trail)
             while trail.artifacts:  # stored now, since the run's outcome may deliver one
                 made = dataclasses.asdict(trail.artifacts.pop())

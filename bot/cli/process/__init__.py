@@ -1,0 +1,1 @@
+"""What a running process reports: logs, traces and metrics."""

@@ -1,0 +1,1 @@
+"""Desks that end with their command: the demo, the terminal and an evaluation."""

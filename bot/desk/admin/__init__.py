@@ -1,0 +1,1 @@
+"""`/desk`, App Home and reports."""

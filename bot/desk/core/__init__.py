@@ -1,0 +1,1 @@
+"""What every use case needs: the transaction, jobs and ports."""

@@ -1,0 +1,1 @@
+"""What the desk knows: its folder, and what it learns from staff."""

@@ -1,1 +1,0 @@
-"""Learning from staff: gaps, saved articles, corrections, recall and reviewed replies."""

@@ -1,0 +1,1 @@
+"""Getting posts to their platform."""

@@ -1,0 +1,1 @@
+"""What a person can learn of their data, and have erased."""

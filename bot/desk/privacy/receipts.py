@@ -1,0 +1,89 @@
+"""A requester's receipt: who received their words, and when those will be erased."""
+
+import datetime
+from collections.abc import Iterable
+
+from sqlalchemy import func, select, union
+from sqlalchemy.ext.asyncio import AsyncSession
+
+from bot.desk.core.desk import Desk, Refused
+from bot.domain.inputs import Command
+from bot.store.tables import Escalation, Event, Handoff, Message, ModelCall, Session, Status
+from bot.views.content import (
+    Channel,
+    Content,
+    Heading,
+    Line,
+    Mention,
+    Moment,
+    Part,
+    Span,
+    Strong,
+    Text,
+    joined,
+)
+from bot.views.wording import Words
+
+MOST_SHOWN = 8
+
+
+async def command(desk: Desk, given: Command) -> Content:
+    """`receipt` covers the latest requests, and `receipt N` any one of them."""
+    own = select(Session).where(Session.requester == given.person, Session.status != Status.OFFERED)
+    number = given.text.strip("# ")
+    if number:
+        own = own.where(
+            Session.id == (int(number) if number.isdecimal() and len(number) < 19 else 0)
+        )
+    async with desk.reading() as db:
+        sessions = (await db.scalars(own.order_by(Session.id.desc()).limit(MOST_SHOWN))).all()
+        if not sessions:
+            raise Refused(desk.words("receipt_unknown" if number else "receipt_none"))
+        words = desk.wording.words(sessions[0].locale)
+        parts: list[Part] = [Line(await _receipt(desk, words, db, s)) for s in sessions]
+        total = await db.scalar(select(func.count()).select_from(own.subquery())) or 0
+    if total > len(sessions):
+        parts.append(Line(words("receipt_older", count=total - len(sessions))))
+    return Content((Heading(words.plain("receipt_title")), *parts))
+
+
+async def _receipt(desk: Desk, words: Words, db: AsyncSession, session: Session) -> Text:
+    def listed(spans: Iterable[Span]) -> Text:
+        return joined(", ", dict.fromkeys(spans)) or words("receipt_nobody")
+
+    id = session.id
+    agents = await db.scalars(
+        union(
+            select(Message.agent).where(Message.session_id == id),
+            select(ModelCall.agent).where(ModelCall.session_id == id),
+            select(Handoff.target).where(Handoff.session_id == id),
+        )
+    )
+    events = (
+        await db.scalars(select(Event).where(Event.session_id == id).order_by(Event.id))
+    ).all()
+    channels = await db.scalars(select(Escalation.channel).where(Escalation.session_id == id))
+    providers = list(await db.scalars(select(ModelCall.provider).where(ModelCall.session_id == id)))
+    # A call that failed is not billed, but its words were still sent.
+    providers += [event.codes["provider"] for event in events if "provider" in event.codes]
+    staff = [e.codes.get("claimer") or e.codes.get("contact") or e.actor for e in events if e.agent]
+    tools = [event.codes["tool"] for event in events if event.kind == "tool_called"]
+    days = desk.config.retention_days
+    erased = Moment(session.active_at + datetime.timedelta(days=days))
+    lines = [
+        words("receipt_session", id=Strong(str(id)), when=Moment(session.opened_at)),
+        words(
+            "receipt_agents",
+            agents=listed(desk.agent(a).config.name for a in sorted(filter(None, agents))),
+        ),
+        words(
+            "receipt_staff", staff=listed(Mention(s) for s in staff if s and s != session.requester)
+        ),
+        words("receipt_card", channels=listed(map(Channel, channels))),
+        words("receipt_model", providers=listed(providers)),
+        *([words("receipt_tools", tools=listed(tools))] if tools else []),
+        words("receipt_erased_later", days=days)
+        if session.with_staff
+        else words("receipt_erased", when=erased),
+    ]
+    return joined("\n", lines)

@@ -1,0 +1,1 @@
+"""Neutral content, and all wording."""
