@@ -73,6 +73,16 @@ def labelled(expertise: Expertise, row: AnswerRow) -> list[Article]:
     return (having(likely) or having([*contents])) if row.evidence else []
 
 
+def doubts(row: AnswerRow, articles: Sequence[Article]) -> str | None:
+    """What looks wrong with the row itself, given the articles that `labelled` found."""
+    if row.evidence and not articles:
+        return "its evidence is in none of the desk's articles, so it counts as a miss"
+    names = {PurePosixPath(path.replace("\\", "/")).name for path in row.documents}
+    if articles and PurePosixPath(articles[0].path).name not in names:
+        return f"its evidence is in {articles[0].path}, which `documents` does not name"
+    return None
+
+
 def likely_cost(config: DeskConfig, rows: Sequence[AnswerRow]) -> float:
     """In dollars, at the desk's own tier. It errs high, since it counts on no cache."""
     model, judge = getattr(config.tiers, config.tier), config.tiers.medium
@@ -139,7 +149,7 @@ def report(trials: Sequence[Trial], *, judged: bool) -> Report:
         "in_first_response": rate(answerable, "the answer quoted", _quotation),
         "response_characters": _mean([len(trial.quoted.text) for trial in answerable]),
         "offered_share": share([trial.quoted.offered_as_answer for trial in answerable]),
-        "offered_precision": rate(offered, "doubt, or the right quotation", _quotation),
+        "offered_precision": rate(offered, "no wrong quotation as the answer", _quotation),
     }
     if judged:
         for name, wanted, has_answer in (

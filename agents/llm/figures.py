@@ -10,7 +10,7 @@ MOST_OPERANDS = 10  # of each kind, in one piece of working
 
 _CURRENCIES = {
     "$": r"(?:US|CA|AU|NZ|[ACRS])?\$|USD|CAD|AUD|NZD|SGD|dollars?|bucks",
-    "£": r"£|GBP|pounds? sterling|quid",
+    "£": r"£|GBP|pounds?|quid",
     "€": r"€|EUR|euros?",
     "¥": r"[¥￥円元]|JPY|CNY|RMB|yen|yuan",
     "₹": r"₹|INR|Rs\.?|rupees?",
@@ -26,10 +26,22 @@ _AMOUNT = re.compile(
     r"|(?P<percent> ?(?:%|per ?cent)))?)",
     re.IGNORECASE,
 )
-_COUNTING = "two three four five six seven eight nine ten eleven twelve"
-_SMALL_NUMBERS = {word: number for number, word in enumerate(_COUNTING.split(), 2)}
-_SMALL_NUMBERS |= {"half": 2, "twice": 2, "double": 2}
+_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = {
+    **{word: number for number, word in enumerate(_UNITS.split(), 1)},
+    **{word: 10 * number for number, word in enumerate(_TENS.split(), 2)},
+    **dict.fromkeys(("half", "twice", "double"), 2),  # as a factor or a divisor
+}
+_WORD = "|".join(_WORDS)
+_SPELT_OUT = re.compile(
+    rf"\b(?:{_WORD}|a hundred|a thousand)\b(?:[ -](?:hundred(?: and)?|thousand|{_WORD})\b)*",
+    re.IGNORECASE,
+)
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
+_MEASURE = re.compile(
+    rf"(?<![\d.,$£€])\d[\d.,]* (?!{_CURRENCY})(?:[a-z]{{2,}}[^\Wsiu]s|k[mg])\b"
+)  # "120 miles"
 _CELLS = re.compile(r"^\s*\|.*|^[^:\n]{1,60}: *[\d.,]+\W*$", re.MULTILINE)
 
 _DIGIT_RUN = re.compile(r"(?<![\w./#=-])\+?\(?\d(?:[ ().\u00a0\u2010-\u2013-]{0,3}\d){6,}(?![\w/])")
@@ -74,7 +86,9 @@ def unsourced_sums(reply: str, articles: Sequence[str], data: Sequence[str]) -> 
         return []
     cells = (cell for text in articles for cell in _CELLS.findall(text))
     known = [a for text in articles for a in _amounts(text) if a.currency is not None]
-    known += [a for text in (*data, *cells) for a in _amounts(text) if not a.percent]
+    known += [
+        a for text in (*data, *cells) for a in _amounts(_MEASURE.sub("", text)) if not a.percent
+    ]
     sound = [a for a in sums if not a.value or any(map(a.is_same_as, known))]
     for amounts in paragraphs * 2:  # twice, since a total may come before its working
         for amount in amounts:
@@ -91,7 +105,7 @@ def _spellings(phone: str) -> Iterator[str]:
 
 
 def _amounts(text: str) -> Iterator[Amount]:
-    for found in _AMOUNT.finditer(text.replace("\\", "")):
+    for found in _AMOUNT.finditer(_SPELT_OUT.sub(_in_digits, text.replace("\\", ""))):
         decimal = re.fullmatch(r"(0|.*?)[.,](\d{1,2}|\d{4,}|(?<=^0.)\d+)", found["digits"])
         whole, places = decimal.groups() if decimal else (found["digits"], "")
         scale = _SCALES.get((found["scale"] or "").lower(), 0.01 if found["cents"] else 1)
@@ -104,9 +118,16 @@ def _amounts(text: str) -> Iterator[Amount]:
         yield Amount(
             value, currency, found[0], scale / 10 ** len(places) / 2, bool(found["percent"])
         )
-    for word in re.findall(r"[a-z]+", text.lower()):
-        if word in _SMALL_NUMBERS:
-            yield Amount(_SMALL_NUMBERS[word], None, word, 0)
+
+
+def _in_digits(spelt: re.Match[str]) -> str:
+    thousands = rest = 0
+    for word in re.findall(r"[a-z]+", spelt[0].lower()):
+        if word == "thousand":
+            thousands, rest = (rest or 1) * 1000, 0
+        else:
+            rest = (rest or 1) * 100 if word == "hundred" else rest + _WORDS.get(word, 0)
+    return str(thousands + rest)
 
 
 def _is_worked_out(wanted: Amount, sound: Sequence[Amount], beside: Iterable[Amount]) -> bool:

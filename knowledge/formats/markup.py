@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from urllib.parse import quote
 
-from knowledge.formats import typed
+from knowledge.formats import mkdocs, typed
 
 # Code is set aside while the rest is cleaned. A private-use character marks its place.
 _MARK = "\U000f0000"
@@ -74,8 +74,10 @@ def clean(text: str, resolve: Callable[[str], str] = str) -> str:
         code.append(match[0])
         return f"{_MARK}{len(code) - 1}{_MARK}"
 
-    text = _CODE_OR_COMMENT.sub(set_aside, _INVISIBLE.sub("", "\n" + text.replace(_MARK, "")))
-    text = _without_templates(_without_html(_inline_references(text)))
+    text = _CODE_OR_COMMENT.sub(
+        set_aside, _INVISIBLE.sub("", "\n" + mkdocs.unboxed(text.replace(_MARK, "")))
+    )
+    text = _without_templates(_without_html(_inline_references(mkdocs.undecorated(text))))
     text = _CONTENTS.sub(_unless_introduced, _IMAGE.sub("", _NEEDLESS_ESCAPE.sub("", text)))
     text = _LINK.sub(lambda match: link(match[1], match[2], resolve), text)
     return _SET_ASIDE.sub(lambda match: code[int(match[1])], text)

@@ -19,6 +19,7 @@ PASSAGES_READ, STRETCHES_READ = 8, 4  # the second is for each passage
 SEARCH, LIKENESS = 0.3, 26
 # A match is strong when it leads the rest, reads like the question, and has the words that matter.
 STRONG_SHARE, STRONG_LIKENESS, STRONG_COVERAGE = 0.8, 0.54, 2 / 3
+OUT_OF_THE_RUNNING = 5  # this far behind the best, a passage would only be padding
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,9 +56,13 @@ def matches(desk: Index, found: Found) -> list[Match]:
     if not read:
         return []
     (lead, alikeness, best, stretch), *rest = sorted(read, key=lambda entry: -entry[0])
+    whole = f"{index.heading(best)} {best.text}"
     strong = (
         1 / np.exp([odds - lead for odds, *_ in read]).sum() >= STRONG_SHARE
         and alikeness >= STRONG_LIKENESS
-        and coverage(f"{index.heading(best)} {best.text}") >= STRONG_COVERAGE
+        and coverage(whole) >= STRONG_COVERAGE
+        # The rarest word is often the point: the "Linux" of "set up the VPN on Linux".
+        and max(rarities, key=rarities.__getitem__) in keywords.words(whole)
     )
+    rest = [entry for entry in rest if entry[0] > lead - OUT_OF_THE_RUNNING]
     return [Match(best, stretch, bool(strong)), *(Match(*entry[2:]) for entry in rest)]

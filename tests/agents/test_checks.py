@@ -31,7 +31,7 @@ def fault(reply, **more):
         "3 × $75 = $225",
         "Four days at $75 come to $300, and with $1,200.50 that is $1,500.50.",
         "You get $56.25, which is 75% of $75.",
-        "It costs you $0.",
+        "It costs you $0, up to seventy-five dollars.",
         "Ring 020 7946 0123, +442079460123 or +1 312.555.0111.",
         "Write to _travel.desk@acme.example_ or [them](mailto:Travel.Desk@acme.example).",
         "Open https://portal.acme.example/ or https://wiki.acme.example/trips.",
@@ -47,6 +47,7 @@ def test_what_has_a_source_or_is_worked_out_passes(reply):
     [
         ("You get $5,000.", "sum"),
         ("You get 5k EUR.", "sum"),
+        ("It is seventy-five pounds a day.", "sum"),
         ("It is £75 a day.", "sum"),
         ("The fee is $30.", "sum"),
         ("That makes $225.", "sum"),
@@ -64,6 +65,7 @@ def test_what_is_invented_fails(reply, code):
 
 def test_the_conversation_a_tool_and_a_named_attachment_are_sources():
     assert fault("Your $640 claim", said=["I spent 640 on it"]) is None
+    assert fault("You get £120.", said=["I drove 120 miles"]) == "sum"
     assert fault("You have $18.50.", results=['{"balance": 18.5}']) is None
     assert fault("receipt.png shows $42.10.", attachments=["receipt.png"]) is None
     assert fault("You may claim $42.10.", attachments=["receipt.png"]) == "sum"

@@ -110,3 +110,23 @@ def test_no_word_is_lost_and_no_passage_is_unbounded(parts):
 def test_a_comment_never_survives_what_surrounds_it(bits):
     noise = "".join(bits)
     assert "secret" not in markup.clean(f"{noise}<!-- secret -->{noise}")
+
+
+def test_mkdocs_boxes_tabs_and_decorations_become_plain_markdown():
+    source = (
+        '# VPN\n\n## Install { #install }\n\n=== "macOS"\n\n    1. Press ++cmd+r++ :material-check:\n\n'
+        '    !!! warning "Hotels"\n        Use TCP.\n\n??? note\n    It logs.\n\nDone.'
+    )
+    (passage,) = passages(source)
+    assert passage.headings == ("Install",)
+    assert passage.text.split("\n\n") == [
+        *(
+            "**macOS**",
+            "1. Press `cmd+r`",
+            "**Hotels**",
+            "Use TCP.",
+            "**Note**",
+            "It logs.",
+            "Done.",
+        )
+    ]

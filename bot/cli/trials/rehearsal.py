@@ -53,8 +53,13 @@ async def run(path: Path, rows: Sequence[AnswerRow], tell: Callable[[object], No
         rehearsal, trials = Rehearsal(desk), []
         for number, row in enumerate(rows, 1):
             trials.append(await rehearsal.put(row))
+            if doubt := answers.doubts(row, trials[-1].labelled):
+                tell(f"Check line {row.line}: {doubt}.")
             if number % 25 == 0:
                 tell(f"Asked {number:,} of {len(rows):,}")
+    model = "Claude" if rehearsal.claude else "a stand-in for the model, since no key is set"
+    tell(f"Asked {len(rows):,} rows with {model}, and again in quote mode.")
+    tell("The figures named `response` and `offered` are quote mode's.")
     report = answers.report(trials, judged=rehearsal.claude is not None)
     if rehearsal.claude:
         report.figures["cost_usd"] = rehearsal.cost_usd

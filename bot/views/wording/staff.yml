@@ -48,7 +48,7 @@ reason_failed: The agent could not carry on
 reason_checks: The agent's replies failed their checks
 reason_no_owner: No agent could take the request
 reason_did_not_work: The documented steps did not work
-reason_paused: The agent is paused
+reason_paused: The agent is paused, or out of service after repeated faults
 reason_urgent: An always-urgent topic
 reason_crashed: The desk could not process a message
 reason_stepped_in: Staff replied in the thread
