@@ -41,10 +41,11 @@ FROM (SELECT id, random() < 0.25 AS escalated, random() AS luck,
              now() - interval '90 days' * (1 - id::float / :sessions) AS at
       FROM generate_series(1, :sessions) id) drawn;
 
-INSERT INTO sessions (depth, id, version, requester, status, agent, blackboard, turns, platform,
+INSERT INTO sessions (token, openly, shared_with,
+    depth, id, version, requester, status, agent, blackboard, turns, platform,
     conversation, thread, direct, external, quiet, chosen, private_to, restricted, opened_at,
     active_at, answered_at, closed_at, checked_in, ending, escalated, reopened, rating)
-SELECT 0, id, 5, requester, status, agent,
+SELECT '', true, '{}', 0, id, 5, requester, status, agent,
        jsonb_build_object(agent || '.intent', jsonb_build_object(
            'owner', agent, 'version', 1, 'value', repeat('a made-up intent ', 12))),
        5, 'slack', 'C01HELP', thread, false, false, false, false,
@@ -59,15 +60,16 @@ FROM plan;
 INSERT INTO threads SELECT 'slack', 'C01HELP', thread, id FROM plan;
 
 INSERT INTO messages (session_id, platform, conversation, thread, ref, at, author, role, text,
-    addressed, stage, turn, agent, private)
+    addressed, stage, turn, agent, private_to, openly, shared_with, restricted)
 SELECT id, 'slack', 'C01HELP', thread, CASE WHEN n % 2 = 0 THEN thread || n END, at,
        CASE WHEN n % 2 = 0 THEN requester ELSE agent END,
        CASE WHEN n % 2 = 0 THEN 'requester' ELSE 'agent' END, repeat('made-up words ', 15),
-       true, 'remembered', n / 2 + 1, agent, agent = 'hr'
+       true, 'remembered', n / 2 + 1, agent, CASE WHEN agent = 'hr' THEN agent END,
+       true, '{}', false
 FROM plan, generate_series(0, 9) n ORDER BY id, n;
 
-INSERT INTO handoffs (session_id, at, turn, source, target, why, packet, private)
-SELECT id, at, 1, 'orchestrator', agent, 'classifier', '{"objective": "A question."}', agent = 'hr'
+INSERT INTO handoffs (session_id, at, turn, source, target, why, packet)
+SELECT id, at, 1, 'orchestrator', agent, 'classifier', '{"objective": "A question."}'
 FROM plan WHERE agent <> 'orchestrator';
 
 INSERT INTO model_calls (session_id, at, agent, provider, model, input_tokens, output_tokens,
@@ -79,10 +81,10 @@ FROM plan, generate_series(1, 5) n ORDER BY id, n;
 
 SELECT setval(pg_get_serial_sequence('sessions', 'id'), :sessions);
 
-INSERT INTO escalations (session_id, team, private, sealed, reason, priority, channel, card,
+INSERT INTO escalations (session_id, team, private, token, reason, priority, channel, card,
     claimer, opened_at, claimed_at, closed_at, ending, claim_by, resolve_by, claim_alerts,
     resolve_alerts)
-SELECT id, agent, agent = 'hr', false, 'asked',
+SELECT id, agent, agent = 'hr', '', 'asked',
        (ARRAY['urgent', 'high', 'normal', 'low'])[1 + id % 4],
        CASE WHEN agent = 'hr' THEN 'C01HRSUPPORT' ELSE 'C01SUPPORT' END, 'card' || id,
        CASE WHEN status <> 'waiting' THEN 'U01SAM' END, at,

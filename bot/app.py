@@ -6,7 +6,7 @@ import datetime
 import functools
 import os
 import tempfile
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,15 +20,16 @@ from agents.llm import providers
 from agents.llm.claude import Claude
 from agents.routing.expertise import Expertise
 from agents.tools.gateway import Gateway
-from bot.desk.conversation import idle, turns
-from bot.desk.core import work
+from bot.desk.conversation import idle, turns, withholding
+from bot.desk.core import accounts, jobs, work
 from bot.desk.core.desk import Clock, Desk
-from bot.desk.curation import drafting, lessons, reloading
+from bot.desk.curation import drafting, lessons, noting, reloading, renaming
 from bot.desk.outbox import delivery
 from bot.desk.privacy import erasure
 from bot.desk.runs import buttons, starting, tasks
 from bot.desk.runs.engine import TASK
 from bot.desk.support import digests, incidents, staff, suggestions, timers
+from bot.domain import events
 from bot.settings import Misconfigured, Settings
 from bot.store import database, external, private, queue
 from bot.store.vectors import Vectors
@@ -37,15 +38,25 @@ JOBS = {
     work.TURN: turns.run,
     work.PASSED_TURN: turns.run,
     work.EVENT: starting.on_event,
-    work.RESUME: tasks.resume,
+    tasks.RESUME: tasks.resume,
     TASK: tasks.run,
     work.DELIVER: delivery.run,
     delivery.TIDY: delivery.tidy,
     staff.SUGGEST: suggestions.run,
     drafting.WRITE: drafting.run,
     lessons.TAKE_IN: lessons.take_in,
+    noting.NEAREST: noting.note_nearest,
+    withholding.RELEASE: withholding.release,
 }
 
+LISTENERS: dict[type, list[Callable[[Any, Any], Awaitable[None]]]] = {
+    events.Unanswered: [noting.on_unanswered],
+    events.Cited: [noting.on_cited],
+    events.Rated: [noting.on_rated],
+    events.Escalated: [noting.on_escalated],
+    events.EscalationEnded: [tasks.on_escalation_ended, withholding.on_escalation_ended],
+    events.Rerouting: [noting.on_rerouting],
+}
 
 SWEEPS = (
     idle.sweep_idle,
@@ -54,6 +65,7 @@ SWEEPS = (
     digests.sweep,
     incidents.sweep_bursts,
     erasure.sweep_retention,
+    accounts.sweep_unaccounted,
 )
 SWEEP_SECONDS = 30
 
@@ -132,19 +144,28 @@ async def opened(
         url = await stack.enter_async_context(database.located(settings))
         engine = await stack.enter_async_context(database.connected(url))
         await database.migrate(engine)
-        jobs = await stack.enter_async_context(queue.opened(url, only_agent))
+        job_queue = await stack.enter_async_context(queue.opened(url, only_agent))
         gateway = await stack.enter_async_context(Gateway(os.environ, sql=external.query))
         if claude := configured_model(settings):
             stack.push_async_callback(claude.close)
         connect = async_sessionmaker(engine, expire_on_commit=False)
-        desk = Desk(await reading, wording, claude, gateway, connect, jobs, clock, only_agent)
+        desk = Desk(await reading, wording, claude, gateway, connect, job_queue, clock, only_agent)
+        desk.listeners = LISTENERS
         for name, handler in JOBS.items():
-            jobs.handle(name, functools.partial(handler, desk))
+            job_queue.handle(name, functools.partial(_outlasting_faults, handler, desk))
         saved_folder = lessons.SavedFolder(Path(stack.enter_context(tempfile.TemporaryDirectory())))
         vectors = vectors or Vectors(engine)
+        await renaming.adopt(desk, registry)
         yield App(
             desk, engine, reloading.Reloader(desk, vectors, fingerprint, saved_folder), vectors
         )
+
+
+async def _outlasting_faults(
+    handler: Callable[[Desk, str, int], Awaitable[None]], desk: Desk, key: str, crashes: int
+) -> None:
+    with jobs.outlasting_faults():
+        await handler(desk, key, crashes)
 
 
 @contextlib.asynccontextmanager

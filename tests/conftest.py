@@ -1,10 +1,15 @@
 import contextlib
+import functools
 import os
 
 import psycopg
 import pytest
 from hypothesis import settings
 
+from agents.llm.claude import Claude
+from agents.routing.expertise import Expertise
+from bot.desk.core import work
+from bot.platforms.slack.directory import SlackDirectory
 from bot.store import database, private
 from tests import harness
 
@@ -30,6 +35,32 @@ def pytest_generate_tests(metafunc):
     marked = metafunc.definition.get_closest_marker
     if "platform" in metafunc.fixturenames and marked("both_platforms"):
         metafunc.parametrize("platform", ["slack", "teams"])
+
+
+@pytest.fixture(autouse=True)
+def nothing_slow_within_a_transaction(monkeypatch):
+    """In every test: no look-up, search or model call may hold a connection and a row's lock."""
+    caught = []
+
+    def watched(function):
+        @functools.wraps(function)
+        def call(*arguments, **keys):
+            if work.under_way.get():
+                caught.append(function.__qualname__)
+            return function(*arguments, **keys)
+
+        return call
+
+    slow = {
+        SlackDirectory: ("person", "expand", "private_members", "has_guests", "direct"),
+        Expertise: ("search", "route", "similarity", "matches"),
+        Claude: ("step",),
+    }
+    for owner, names in slow.items():
+        for name in names:
+            monkeypatch.setattr(owner, name, watched(getattr(owner, name)))
+    yield
+    assert not caught
 
 
 @pytest.fixture

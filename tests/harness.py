@@ -8,6 +8,7 @@ import base64
 import contextlib
 import datetime
 import shutil
+import uuid
 from pathlib import Path
 
 import yaml
@@ -20,6 +21,7 @@ from bot.cli.trials import demo
 from bot.platforms.slack import connection
 from bot.sandbox import Channel, Person, Sandbox, Workspace
 from bot.settings import Settings
+from bot.store import backups, database
 from bot.store.tables import Session, Table
 from tests.loopback.claude import LoopbackClaude
 from tests.loopback.teams import LoopbackTeams
@@ -114,6 +116,19 @@ class Office:
         await self.stop()
         await self.start()
 
+    async def back_up(self):
+        file = self.folder.with_name(f"{uuid.uuid4().hex}.zip")
+        await asyncio.to_thread(backups.write, self.settings.database_url.get_secret_value(), file)
+        return file
+
+    async def restore(self, file, postgres):
+        """Start again from a backup, in a new database. The chat keeps all that was posted."""
+        await self.stop()
+        url = await self._process.enter_async_context(database.scratch(postgres[0]))
+        await asyncio.to_thread(backups.restore, url, file)
+        self.settings.database_url = SecretStr(url)
+        await self.start()
+
     async def settle(self):
         await self.desk.queue.drain()
         await asyncio.gather(*self.desk.background)
@@ -149,6 +164,13 @@ class Office:
         if answers is not None:
             await self.chat.submit(user, answers)
         await self.settle()
+
+    async def share(self, user=EMMA):
+        """Let the team that has their request see their direct messages."""
+        (*_, offer) = (
+            m for m in self.chat.everything() if m.channel == self.chat.dm(user) and _sharing(m)
+        )
+        await self.click(user, offer, _sharing(offer))
 
     async def command(self, user, text):
         reply = await self.chat.command(user, text)
@@ -218,6 +240,10 @@ class Office:
             add_teams_ids(self.folder / name for name in files)
         await self.app.reloader.reload()
         await self.settle()
+
+
+def _sharing(message):
+    return next((b for b in message.buttons if b.startswith("Share this conversation")), None)
 
 
 def write(folder, files):

@@ -15,7 +15,16 @@ from agents.config.registry import ORCHESTRATOR, Agent, Registry
 from knowledge.articles import Folder
 from knowledge.sources import files
 
-__all__ = ["GENERAL", "WORDING", "InvalidDesk", "Mistake", "fingerprint", "load"]
+__all__ = [
+    "GENERAL",
+    "WORDING",
+    "InvalidDesk",
+    "Mistake",
+    "documents",
+    "fingerprint",
+    "load",
+    "settings_files",
+]
 
 GENERAL = "general"
 WORDING = "wording"
@@ -76,6 +85,14 @@ def fingerprint(path: Path) -> Hashable:
             with contextlib.suppress(OSError):
                 marks.append((file, files.stamp(file.stat())))
     return tuple(marks)
+
+
+def settings_files(root: Path) -> dict[str, Path]:
+    """Each agent's file, by its id, whether or not the file is sound."""
+    found = {ORCHESTRATOR: _spellings(root, "desk")}
+    with contextlib.suppress(OSError):
+        found |= {folder.name: _spellings(folder, "agent") for folder in _subfolders(root)}
+    return {id: files[0] for id, files in found.items() if files}
 
 
 def _settings(root: Path, folders: list[Path]) -> Iterator[Path]:
@@ -139,7 +156,7 @@ def _orchestrator(desk: DeskConfig, general: Path) -> Agent:
     shared = {key: getattr(desk, key) for key in AgentKeys.model_fields}
     config = AgentConfig(**shared, description="General questions that no specialist covers.")
     own = (Folder(general, desk.url, team=ORCHESTRATOR),) if general.is_dir() else ()
-    folders = own + _documents(desk, general.parent, ORCHESTRATOR)
+    folders = own + documents(desk, general.parent, ORCHESTRATOR)
     return Agent(ORCHESTRATOR, config, folders, desk.name)
 
 
@@ -157,13 +174,13 @@ def _specialist(config: AgentConfig, folder: Path, desk: DeskConfig) -> Agent:
         config=config.model_copy(update={**inherited, "name": name}),
         folders=(
             Folder(folder, config.url, team=folder.name),
-            *_documents(config, folder, folder.name),
+            *documents(config, folder, folder.name),
         ),
         team=config.team or _readable(folder.name),
     )
 
 
-def _documents(config: AgentKeys, start: Path, team: str) -> tuple[Folder, ...]:
+def documents(config: AgentKeys, start: Path, team: str) -> tuple[Folder, ...]:
     return tuple(
         Folder(
             _absolute(start / os.path.expanduser(entry.path.replace("\\", "/"))),  # noqa: PTH111

@@ -222,6 +222,7 @@ class AgentKeys(Config):
 class AgentConfig(AgentKeys):
     description: Words
     team: str | None = None  # what its staff are called, such as "IT"
+    formerly: tuple[Words, ...] = ()  # earlier names of its folder, whose requests it takes over
     examples: tuple[Words, ...] = ()
     private: bool = False
     private_phrases: tuple[Words, ...] = ()

@@ -28,6 +28,7 @@ class _Use:
 def check(desk: DeskConfig, agents: Mapping[Path, Agent], ids: Sequence[str]) -> Iterator[Mistake]:
     """`agents` are by their file, the orchestrator first; `ids` include those with broken files."""
     yield from _urgent_agents(desk, next(iter(agents)), ids)
+    yield from _former_names(agents, ids)
     for file, agent in agents.items():
         for channel in agent.config.escalation_channel:
             yield from _escalation_channel(desk, file, agent, channel, [*agents.values()])
@@ -56,6 +57,16 @@ def _urgent_agents(desk: DeskConfig, file: Path, ids: Sequence[str]) -> Iterator
             fix = suggest(topic.agent, ids, "Name a specialist's folder, or remove the key")
             problem = f"there is no specialist `{topic.agent}`"
             yield Mistake(file, f"urgent[{number}].agent", problem, fix)
+
+
+def _former_names(agents: Mapping[Path, Agent], ids: Sequence[str]) -> Iterator[Mistake]:
+    taken = {ORCHESTRATOR, *ids}
+    for file, agent in agents.items():
+        for name in agent.config.formerly:
+            if name in taken:
+                problem = f"`{name}` is another agent's name, now or formerly"
+                yield Mistake(file, "formerly", problem, "List only folders that no longer exist")
+            taken.add(name)
 
 
 def _escalation_channel(

@@ -111,8 +111,7 @@ class Conversation:
                 traceparent=tracing.traceparent(),
                 scopes=target.config.tools,
             )
-        private = source.config.private or target.config.private
-        self.trail.handoffs.append(Handoff(source.id, to, why, packet, private))
+        self.trail.handoffs.append(Handoff(source.id, to, why, packet))
         self._arrive(target)
 
     def _can_pass_on(self, agent: Agent) -> bool:

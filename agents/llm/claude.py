@@ -34,6 +34,7 @@ from agents.llm.model import (
 )
 from agents.llm.providers import Bedrock, Vertex
 from agents.llm.transcript import Attachment
+from agents.text import clean
 
 MEDIA_TYPES = frozenset({"application/pdf", "image/gif", "image/jpeg", "image/png", "image/webp"})
 # Together, and as base64, these stay inside the 32 MB that a request may hold.
@@ -266,7 +267,11 @@ def _tool_result(reply: ToolReply) -> Json:
 
 
 def _tool_requests(message: Message) -> list[ToolRequest]:
-    return [ToolRequest(b.id, b.name, b.input) for b in message.content if b.type == "tool_use"]
+    return [
+        ToolRequest(b.id, clean(b.name), clean(b.input))
+        for b in message.content
+        if b.type == "tool_use"
+    ]
 
 
 def _attached(attachments: Sequence[Attachment]) -> Iterator[Json]:
@@ -295,7 +300,7 @@ def json_schema(schema: type[BaseModel]) -> Json:
 def _parse(message: Message, schema: type[T]) -> T:
     reply = json.loads("".join(block.text for block in message.content if block.type == "text"))
     root = json_schema(schema)
-    return schema.model_validate(_recased(reply, root, root.get("$defs", {})))
+    return schema.model_validate(_recased(clean(reply), root, root.get("$defs", {})))
 
 
 def _recased(value: Any, node: Json, definitions: Json) -> Any:

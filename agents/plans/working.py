@@ -148,8 +148,8 @@ class Worker:
             return Escalate(Reason.TASK)
         untrusted = any(registry.catalogue.tools[name].untrusted for name in bench.used)
         return Result(
-            brief((report.summary or report.artifact).replace("\0", "")),
-            Artifact.of(agent.id, report.artifact.replace("\0", "")),
+            brief(report.summary or report.artifact),
+            Artifact.of(agent.id, report.artifact),
             [passages[number - 1] for number in dict.fromkeys(report.cited)],
             tainted=bool(passages) or untrusted,
             passed=passed,

@@ -15,6 +15,7 @@ from agents.session.blackboard import Entry
 from agents.session.budget import Budget
 from agents.session.signals import Signal
 from agents.session.turn import Answer, Done, Escalate, Outcome, Reason, Shift, Trail, Turn
+from agents.text import clean
 from agents.tools.calls import ToolUse
 
 log = logging.getLogger(__name__)
@@ -114,7 +115,7 @@ def without_links(text: str, hosts: Collection[str]) -> str:
 
 
 def _screened(reply: Reply, hosts: Collection[str]) -> Reply:
-    text = reply.text.replace("\0", "").strip()
+    text = clean(reply.text).strip()
     if not text and reply.signal in (None, Signal.DONE):
         raise Unusable("no_text")
     if len(text) > LONGEST_TEXT:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from agents.config.registry import ORCHESTRATOR, Agent, Registry
@@ -59,11 +60,11 @@ class Expertise:
     def __init__(self, registry: Registry, documents: Shelf, previous: "Expertise | None") -> None:
         self.registry = registry
         self.skipped = list(documents.skipped)
-        self._shelf = documents
+        self.shelf = documents
         model = registry.config.embedding_model
         if previous and previous.registry.config.embedding_model != model:
             previous = None
-        unchanged = previous and previous._shelf.passages == documents.passages
+        unchanged = previous and previous.shelf.passages == documents.passages
         self.index: Index = previous.index if previous and unchanged else Index(documents.passages)
         self.audiences = frozenset[str]().union(
             *(agent.config.audience for agent in registry.agents.values()),
@@ -82,11 +83,16 @@ class Expertise:
                 learner.learn(self._embedder)
 
     @classmethod
-    async def build(cls, registry: Registry, previous: "Expertise | None" = None) -> "Expertise":
+    async def build(
+        cls,
+        registry: Registry,
+        previous: "Expertise | None" = None,
+        admits: Callable[[Path], bool] | None = None,
+    ) -> "Expertise":
         """Read the documents. Search and routing work on keywords as soon as this returns."""
-        before = previous._shelf if previous else None
+        before = previous.shelf if previous else None
         folders = [folder for agent in registry.agents.values() for folder in agent.folders]
-        documents = await asyncio.to_thread(shelf.read, folders, before)
+        documents = await asyncio.to_thread(shelf.read, folders, before, admits)
         if previous and previous.registry is registry and documents == before:
             return previous
         return await asyncio.to_thread(cls, registry, documents, previous)

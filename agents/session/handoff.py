@@ -40,7 +40,6 @@ class Handoff:
     target: str
     why: Why
     packet: Packet
-    private: bool  # one side is a private specialist
 
 
 def brief(text: str) -> str:

@@ -11,6 +11,7 @@ from agents import tracing
 from agents.config.catalogue import Json, Signature, ToolConfig
 from agents.config.registry import Agent, Registry
 from agents.llm import flagging
+from agents.text import clean
 from agents.tools import builtin, schemas
 from agents.tools.artifacts import Artifact
 from agents.tools.calls import Call, Caller, Code, Result, Spec, ToolFailed, ToolRefused
@@ -198,7 +199,7 @@ def _result(tool: str, code: Code, text: str) -> Result:
     if len(text) > MAX_RESULT_CHARACTERS:
         cut = f"(Only the first {MAX_RESULT_CHARACTERS} of {len(text)} characters were kept.)\n"
         text = cut + text[:MAX_RESULT_CHARACTERS]
-    text = text.replace("\0", "").encode(errors="replace").decode()  # so that it can be stored
+    text = clean(text)
     if len(text) > INLINE_CHARACTERS:
         artifact = Artifact.of(tool, text)
         rest = f"(This is only the start. All {len(text)} characters are artifact {artifact.id}.)"

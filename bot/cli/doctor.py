@@ -22,6 +22,7 @@ async def _examine(path: Path) -> int:
 
     from bot.cli import services
     from bot.desk.curation import reloading
+    from bot.platforms.findings import Level
     from bot.platforms.slack import checkup
     from bot.settings import Settings
 
@@ -39,7 +40,7 @@ async def _examine(path: Path) -> int:
     for subject, check in checks.items():
         typer.secho(subject, bold=True)
         async for finding in check(settings, registry):
-            problems += finding.level is findings.Level.PROBLEM
+            problems += finding.level is Level.PROBLEM
             level = typer.style(f"{finding.level:8}", fg=_COLOURS[finding.level])
             typer.echo(f"  {level} {finding.text}")
             if finding.fix:

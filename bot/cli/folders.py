@@ -2,11 +2,15 @@
 
 import shutil
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bot.cli.running import STARTER, DeskOption, fail
+from bot.cli.running import STARTER, DeskOption, fail, run
+
+if TYPE_CHECKING:
+    from agents.config.registry import Registry
+    from bot.views.wording import Words
 
 
 def init(
@@ -32,7 +36,7 @@ def check(desk: DeskOption) -> None:
 
     try:
         registry = folder.load(desk)
-        wording.load(registry.path, registry.config.language)
+        words = wording.load(registry.path, registry.config.language).words(None)
     except folder.InvalidDesk as invalid:
         fail(invalid)
     skipped = 0
@@ -44,5 +48,41 @@ def check(desk: DeskOption) -> None:
         for file in read.skipped:
             typer.echo(f"  skipped {file.path}: {file.cause}")
         skipped += len(read.skipped)
+    for warning in run(_orphans(registry, words)):
+        typer.echo(f"Warning: {warning}")
     files = f", without {skipped} skipped file{'s' * (skipped > 1)}" if skipped else ""
     typer.echo(f"{registry.config.name} is ready to serve{files}.")
+
+
+async def _orphans(registry: "Registry", words: "Words") -> list[str]:
+    """Requests that this folder would leave without their team, if there is a database to ask."""
+    from sqlalchemy import exc
+    from sqlalchemy.ext.asyncio import AsyncSession
+
+    from bot.desk.curation import renaming
+    from bot.settings import Settings
+    from bot.store import database, private, renames
+
+    settings = Settings()
+    if not (settings.database_url or private.exists(settings.desk_data_dir)):
+        return []
+    try:
+        async with (
+            database.located(settings) as url,
+            database.connected(url) as engine,
+            AsyncSession(engine) as db,
+        ):
+            adopted = [
+                old
+                for agent in registry.agents.values()
+                for old in agent.config.formerly
+                if await renaming.may_adopt(db, agent, old)
+            ]
+            left = await renames.orphans(db, [*registry.agents, *adopted])
+    except exc.ProgrammingError:  # no desk has used it yet
+        return []
+    except (exc.OperationalError, private.PostgresUnavailable):
+        return [
+            "The database cannot be reached, so open requests were not compared with the folder."
+        ]
+    return [renaming.described(words, registry, orphans) for orphans in left]

@@ -1,4 +1,4 @@
-"""Every button, by name."""
+"""Every command, by its verb."""
 
 import logging
 from collections.abc import Awaitable, Callable
@@ -7,15 +7,15 @@ from typing import TypeVar
 import psycopg
 import sqlalchemy.exc
 
-from bot.desk.admin import commands, layout, queue
-from bot.desk.conversation import requesters, splits
+from bot.desk.admin import commands
+from bot.desk.conversation import requesters, splits, withholding
 from bot.desk.core.desk import Desk, Refused
 from bot.desk.core.platform import PlatformError
 from bot.desk.curation import articles, recall
 from bot.desk.privacy import erasure
 from bot.desk.runs import buttons, starting
 from bot.desk.support import incidents, reviews, staff
-from bot.domain.inputs import Action
+from bot.domain.commands import Command, Verb
 from bot.views.content import Content, Form, line
 
 log = logging.getLogger(__name__)
@@ -30,59 +30,63 @@ _PASSING = (
 )
 
 # A handler returns a form to fill in, a reply for the person alone, or nothing; or it refuses.
-Handler = Callable[[Desk, Action], Awaitable[Form | Content | None]]
+Handler = Callable[[Desk, Command], Awaitable[Form | Content | None]]
 
-BUTTONS: dict[str, Handler] = {
-    "solved": requesters.solved,
-    "person": requesters.person,
-    "withdraw": requesters.withdraw,
-    "accept": requesters.accept,
-    "new_request": requesters.new_request,
-    "rate_good": requesters.rate,
-    "rate_bad": requesters.rate,
-    "pick_team": requesters.pick_team,
-    "reach_team": requesters.pick_team,
-    "share": requesters.share,
-    "ask_privately": requesters.ask_privately,
-    "claim": staff.claim,
-    "release": staff.release,
-    "resolve": staff.resolve,
-    "suggest": staff.suggest,
-    "send_held": reviews.send,
-    "discard_held": reviews.discard,
-    "let_stand": recall.let_stand,
-    "approve": buttons.decide,
-    "decline": buttons.decide,
-    "cancel_run": buttons.cancel,
-    "all_clear": incidents.all_clear,
-    "erase": erasure.confirm,
-    layout.COMMAND: commands.press,
-    queue.CLAIM: commands.claim_from_queue,
+BUTTONS: dict[Verb, Handler] = {
+    Verb.SOLVED: requesters.solved,
+    Verb.PERSON: requesters.person,
+    Verb.WITHDRAW: requesters.withdraw,
+    Verb.ACCEPT: requesters.accept,
+    Verb.NEW_REQUEST: requesters.new_request,
+    Verb.RATE_GOOD: requesters.rate,
+    Verb.RATE_BAD: requesters.rate,
+    Verb.PICK_TEAM: requesters.pick_team,
+    Verb.REACH_TEAM: requesters.pick_team,
+    Verb.PASS_ON: requesters.pick_team,
+    Verb.SHARE_ALL: requesters.share,
+    Verb.SHARE_LATEST: requesters.share,
+    Verb.SHARE: withholding.share,
+    Verb.ASK_PRIVATELY: withholding.ask_privately,
+    Verb.CLAIM: staff.claim,
+    Verb.RELEASE: staff.release,
+    Verb.RESOLVE: staff.resolve,
+    Verb.SUGGEST: staff.suggest,
+    Verb.SEND_HELD: reviews.send,
+    Verb.DISCARD_HELD: reviews.discard,
+    Verb.LET_STAND: recall.let_stand,
+    Verb.APPROVE: buttons.decide,
+    Verb.DECLINE: buttons.decide,
+    Verb.CANCEL_RUN: buttons.cancel,
+    Verb.ALL_CLEAR: incidents.all_clear,
+    Verb.ERASE: erasure.confirm,
+    Verb.COMMAND: commands.press,
+    Verb.CLAIM_FROM_QUEUE: commands.claim_from_queue,
 }
 
 # A platform may have to open these before it knows what they hold.
-FORMS: dict[str, Handler] = {
-    "wrong_team": requesters.wrong_team,
-    "reassign": staff.reassign,
-    "move": staff.move,
-    "hand_back": staff.hand_back,
-    "priority": staff.priority,
-    "reply": staff.reply,
-    "edit_held": reviews.edit,
-    "save_article": articles.save,
-    "edit_article": articles.edit,
-    "remove_article": articles.remove,
-    "recall": recall.send,
-    "answer": buttons.answer,
-    "act": starting.act,
-    "split": splits.confirm,
-    "declare": incidents.declare,
-    "incident_update": incidents.update,
+FORMS: dict[Verb, Handler] = {
+    Verb.WRONG_TEAM: requesters.wrong_team,
+    Verb.CHOOSE_TEAM: requesters.wrong_team,
+    Verb.REASSIGN: staff.reassign,
+    Verb.MOVE: staff.move,
+    Verb.HAND_BACK: staff.hand_back,
+    Verb.PRIORITY: staff.priority,
+    Verb.REPLY: staff.reply,
+    Verb.EDIT_HELD: reviews.edit,
+    Verb.SAVE_ARTICLE: articles.save,
+    Verb.EDIT_ARTICLE: articles.edit,
+    Verb.REMOVE_ARTICLE: articles.remove,
+    Verb.RECALL: recall.send,
+    Verb.ANSWER: buttons.answer,
+    Verb.ACT: starting.act,
+    Verb.SPLIT: splits.confirm,
+    Verb.DECLARE: incidents.declare,
+    Verb.INCIDENT_UPDATE: incidents.update,
 }
 
 
-async def perform(desk: Desk, action: Action) -> Form | Content | None:
-    return await (BUTTONS | FORMS)[action.name](desk, action)
+async def perform(desk: Desk, command: Command) -> Form | Content | None:
+    return await (BUTTONS | FORMS)[command.verb](desk, command)
 
 
 async def explained(desk: Desk, attempt: Awaitable[T]) -> T | Content:

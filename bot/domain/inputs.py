@@ -1,13 +1,22 @@
 """What people do, in terms that no platform owns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
+from agents.text import clean
 from bot.domain.places import Place
 
 
 @dataclass(frozen=True, slots=True)
-class File:
+class Input:
+    """Whatever a platform hands over is cleaned here, so nothing further in needs to."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            object.__setattr__(self, field.name, clean(getattr(self, field.name)))
+
+
+@dataclass(frozen=True, slots=True)
+class File(Input):
     name: str
     media_type: str
     size: int | None  # if the platform does not say, its download refuses a large one
@@ -15,7 +24,7 @@ class File:
 
 
 @dataclass(frozen=True, slots=True)
-class Incoming:
+class Incoming(Input):
     """A person's message. Outside direct messages, a top-level one is its own `place.thread`."""
 
     place: Place
@@ -34,7 +43,7 @@ class Incoming:
 
 
 @dataclass(frozen=True, slots=True)
-class Revision:
+class Revision(Input):
     """An edit of a message or, with no text, its deletion."""
 
     platform: str
@@ -45,28 +54,7 @@ class Revision:
 
 
 @dataclass(frozen=True, slots=True)
-class Action:
-    """A click or, with `answers`, the form that the click opened."""
-
-    platform: str
-    name: str
-    value: str
-    person: str
-    answers: Mapping[str, str] | None = None
-
-    @property
-    def id(self) -> int:
-        """What it is about, or 0, which no row has. A value may carry more after a colon."""
-        number = self.value.partition(":")[0]
-        return int(number) if number.isdecimal() and len(number) < 19 else 0
-
-    @property
-    def extra(self) -> str:
-        return self.value.partition(":")[2]
-
-
-@dataclass(frozen=True, slots=True)
-class Command:
+class SlashCommand(Input):
     platform: str
     person: str
     text: str  # mentions are reduced to ids, and links to addresses

@@ -15,7 +15,7 @@ from bot.sandbox.markup import BROADCASTS
 from bot.sandbox.screen import Screen
 from bot.sandbox.surfaces import File, Message, View
 
-Inspect = Callable[[str, str], Awaitable[Json | None]]
+Inspect = Callable[[str, str, str], Awaitable[Json | None]]
 
 PAGE = pathlib.Path(__file__).parent / "page"
 HEADERS = {
@@ -65,7 +65,7 @@ class Site:
         return web.json_response(screen.draw(query.get("channel", ""), query.get("thread", "")))
 
     async def _session(self, request: web.Request) -> web.Response:
-        where = request.query.get("channel", ""), request.query.get("thread", "")
+        where = [request.query.get(name, "") for name in ("channel", "thread", "user")]
         return web.json_response(await self._inspect(*where) if self._inspect else None)
 
     async def _changes(self, request: web.Request) -> web.WebSocketResponse:

@@ -20,6 +20,7 @@ class Person:
     locale: str = "en-US"
     guest: bool = False
     bot: bool = False
+    team: str = TEAM_ID  # another, for someone met through Slack Connect
 
     @property
     def handle(self) -> str:
@@ -28,7 +29,7 @@ class Person:
     def to_json(self, include_locale: bool) -> dict[str, Any]:
         return {
             "id": self.id,
-            "team_id": TEAM_ID,
+            "team_id": self.team,
             "name": self.handle,
             "real_name": self.name,
             "deleted": False,

@@ -21,7 +21,9 @@ from sqlalchemy import (
 from sqlalchemy.dialects.postgresql import array
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from bot.store.tables import Ending, Escalation, Event, ModelCall, Session, Status
+from bot.domain.session import Ending, Status
+from bot.store.learning import Gap, Lack
+from bot.store.tables import Escalation, Event, ModelCall, Session
 
 # Stands for any agent, or tool, in a private session. No folder can have this name.
 PRIVATE = "/"
@@ -178,6 +180,17 @@ async def reviews(db: AsyncSession, since: datetime.datetime) -> list[Tally]:
     query = select(Event.agent, verdict, func.count()).group_by(Event.agent, "verdict")
     rows = await db.execute(query.where(Event.kind == "reviewed", Event.at > since))
     return [Tally._make(row) for row in rows]
+
+
+async def gaps(db: AsyncSession, period: Period) -> Sequence[Any]:
+    """By agent: how many people the articles failed, in all and in each way."""
+    people = func.count(Session.requester.distinct())
+    counts = (people.filter(Gap.lack == lack) for lack in Lack)
+    query = select(_unless_private(Gap.agent).label("name"), people, *counts).join_from(
+        Gap, Session
+    )
+    rows = query.where(period.holds(Gap.at)).group_by("name").order_by(people.desc(), "name")
+    return (await db.execute(rows)).all()
 
 
 async def _tally(

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ForeignKey, Index
 from sqlalchemy.orm import Mapped, mapped_column
 
-from bot.store.tables import Table, _person, _serial, _session, _where
+from bot.store.tables import Aimable, Table, _person, _serial, _session, _where
 
 
 class Lack(StrEnum):
@@ -46,7 +46,7 @@ class Correction(Table):
     teaches: Mapped[bool]  # it is a routing example as well as a case
 
 
-class SavedArticle(Table):
+class SavedArticle(Aimable, Table):
     __tablename__ = "saved_articles"
 
     id: Mapped[int] = _serial()
@@ -71,7 +71,7 @@ class Edition(Table):
     number: Mapped[int]
 
 
-class Citation(Table):
+class Citation(Aimable, Table):
     """A session was answered from this version of an article, and has had no correction."""
 
     __tablename__ = "citations"

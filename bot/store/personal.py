@@ -9,8 +9,21 @@ from sqlalchemy.dialects.postgresql import JSONB
 from sqlalchemy.ext.asyncio import AsyncSession
 from sqlalchemy.orm import aliased
 
+from bot.domain.session import Status
+from bot.domain.visibility import OPEN, Anyone, Visibility, may_see
 from bot.store import learning  # noqa: F401  (its tables join the metadata)
-from bot.store.tables import Event, Mark, Message, Post, Sending, Session, Stage, Status, Table
+from bot.store.tables import (
+    Event,
+    Mark,
+    Message,
+    Post,
+    Role,
+    Sending,
+    Session,
+    Stage,
+    Table,
+    columns_of,
+)
 
 NOBODY = "(erased)"
 PURGE_BATCH = 500
@@ -19,7 +32,10 @@ REMEMBER_ERASURE = datetime.timedelta(days=35)
 
 
 async def export(db: AsyncSession, person: str) -> dict[str, list[dict[str, Any]]]:
-    """The rows of every table that belong to the person's sessions, or that name the person."""
+    """The rows of every table that belong to the person's sessions, or that name the person.
+
+    Other people's words are left out, unless the person was shown them.
+    """
     own = select(Session.id).where(Session.requester == person)
     found = {}
     for table in Table.metadata.sorted_tables:
@@ -31,6 +47,15 @@ async def export(db: AsyncSession, person: str) -> dict[str, list[dict[str, Any]
                 select(table).where(or_(*conditions)).order_by(*table.primary_key)
             )
             found[table.name] = [dict(row) for row in rows.mappings()]
+    own_ids = {row["id"] for row in found["sessions"]}
+    for row in found["messages"]:
+        label = Visibility(*(row[name] for name in columns_of(OPEN)))
+        by_a_colleague = row["role"] is Role.REQUESTER and row["author"] != person
+        if by_a_colleague and not may_see(Anyone(), label):
+            row |= {"text": "", "files": None}
+    for row in found["tasks"]:
+        if row["session_id"] not in own_ids:  # they approved it, and were shown only the call
+            row |= {"step": None, "result": None}
     return found
 
 
@@ -39,12 +64,12 @@ async def erase(db: AsyncSession, person: str, now: datetime.datetime) -> None:
 
     The bare refs of recent messages stay, so that a repeated event cannot bring one back.
     """
-    blank = dict.fromkeys(("session_id", "files", "agent", "turn"))
+    blank = dict.fromkeys(("session_id", "files", "agent", "turn", "given"))
     await db.execute(
         update(Message)
         .where(Message.author == person, text("role <> 'agent'"), Message.ref.is_not(None))
         .where(Message.at > now - REMEMBER_ERASURE)
-        .values(**blank, author=NOBODY, text="", thread="", private=False, stage=Stage.PAST)
+        .values(**blank, author=NOBODY, text="", thread="", private_to=None, stage=Stage.PAST)
     )
     await remove(
         db, (await db.scalars(select(Session.id).where(Session.requester == person))).all()

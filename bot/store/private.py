@@ -64,6 +64,11 @@ async def running(data_dir: Path) -> AsyncIterator[str]:
         await asyncio.shield(asyncio.wrap_future(left))
 
 
+def exists(data_dir: Path) -> bool:
+    """Whether a database has been made there."""
+    return _Server(data_dir, Path()).cluster.is_dir()
+
+
 async def programs() -> Path:
     """The folder of `pg_ctl`, `pg_dump`, `pg_restore` and `psql`, fetched if need be."""
     # Postgres never runs as root, and the user it runs as instead cannot enter root's home.

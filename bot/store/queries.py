@@ -10,9 +10,6 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from bot.store.learning import Edition
 from bot.store.tables import Health, Incident, Message, Pause, Session, Spending, Thread
 
-# `Session.private_to` when two private specialists took part: no team may look in at the whole.
-SEVERAL_TEAMS = "/"
-
 # After this many faults in a row an agent is out of service, until it has rested and does well.
 FAULTS_ALLOWED = 5
 REST = datetime.timedelta(minutes=5)

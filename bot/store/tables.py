@@ -1,34 +1,20 @@
 """The schema. Text belongs to one session and is deleted with it; events hold ids and codes."""
 
+import dataclasses
 import datetime
+import secrets
 from enum import StrEnum
 from typing import Any, ClassVar, Literal
 
 from sqlalchemy import BigInteger, DateTime, Enum, ForeignKey, Identity, Index, MetaData, Text, text
-from sqlalchemy.dialects.postgresql import JSONB
+from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from agents.config.keys import Priority
-
-
-class Status(StrEnum):
-    OFFERED = "offered"  # the desk could not tell whether it was asked, and offered help
-    OPEN = "open"  # with an agent
-    WAITING = "waiting"  # escalated, and not yet claimed
-    CLAIMED = "claimed"
-    CLOSED = "closed"
-
-
-class Ending(StrEnum):
-    """How a session or an escalation ended."""
-
-    SOLVED = "solved"  # the requester said so
-    SILENT = "silent"
-    RESOLVED = "resolved"  # by staff
-    HANDED_BACK = "handed_back"
-    WITHDRAWN = "withdrawn"
-    MOVED = "moved"
-    CLOSED = "closed"  # by an admin, or by a new request
+from bot.domain import session as states
+from bot.domain.commands import Target
+from bot.domain.session import Ending, SessionState, Status
+from bot.domain.visibility import Visibility
 
 
 class Role(StrEnum):
@@ -48,6 +34,7 @@ class Stage(StrEnum):
 class Kind(StrEnum):
     REPLY = "reply"  # an agent's; a claim cancels it if it is still unsent
     NOTICE = "notice"
+    ALERT = "alert"  # for a person or a group, whose members are looked up when it is sent
     COSMETIC = "cosmetic"  # gives way to the others when the platform is throttling
 
 
@@ -82,6 +69,7 @@ class Table(DeclarativeBase):
         int: BigInteger,
         str: Text,
         datetime.datetime: DateTime(timezone=True),
+        list[str]: ARRAY(Text),
         dict[str, Any]: JSONB(none_as_null=True),
         list[dict[str, Any]]: JSONB(none_as_null=True),
         StrEnum: Enum(
@@ -107,7 +95,57 @@ def _where(name: str, condition: str, *columns: str, unique: bool = False) -> In
     return Index(name, *columns, unique=unique, postgresql_where=text(condition))
 
 
-class Session(Table):
+def new_token() -> str:
+    return secrets.token_hex(6)
+
+
+class Aimable:
+    """A row that buttons are aimed at."""
+
+    id: Mapped[int]
+    token: Mapped[str] = mapped_column(default=new_token)
+
+    @property
+    def target(self) -> Target:
+        return Target(self.id, self.token)
+
+
+class Labelled:
+    """A row with text. Its label has no default, so it cannot be stored without one."""
+
+    openly: Mapped[bool]
+    shared_with: Mapped[list[str]]
+    private_to: Mapped[str | None]
+    restricted: Mapped[bool]
+
+    @property
+    def visibility(self) -> Visibility:
+        return Visibility(
+            self.openly, frozenset(self.shared_with), self.private_to, self.restricted
+        )
+
+    @visibility.setter
+    def visibility(self, label: Visibility) -> None:
+        for column, value in columns_of(label).items():
+            setattr(self, column, value)
+
+
+def columns_of(label: Visibility) -> dict[str, Any]:
+    return dataclasses.asdict(label) | {"shared_with": sorted(label.shared_with)}
+
+
+_STATES: dict[Status, Any] = {
+    Status.OFFERED: states.Offered,
+    Status.OPEN: states.Open,
+    Status.WAITING: states.Waiting,
+    Status.CLAIMED: states.Claimed,
+    Status.CLOSED: states.Closed,
+}
+
+
+class Session(Aimable, Labelled, Table):
+    """Its label joins those of all that was said in it, and covers what agents drew from that."""
+
     __tablename__ = "sessions"
     __table_args__ = (
         Index(None, "requester", "id"),
@@ -137,8 +175,6 @@ class Session(Table):
 
     quiet: Mapped[bool] = mapped_column(default=False)  # a colleague has replied
     chosen: Mapped[bool] = mapped_column(default=False)  # a person picked the next turn's agent
-    private_to: Mapped[str | None]  # a private specialist took part: only its staff may look in
-    restricted: Mapped[bool] = mapped_column(default=False)  # agents' text may hold limited content
 
     opened_at: Mapped[datetime.datetime] = mapped_column(index=True)
     active_at: Mapped[datetime.datetime] = mapped_column(index=True)
@@ -156,6 +192,24 @@ class Session(Table):
     incident_id: Mapped[int | None] = mapped_column(ForeignKey("incidents.id", ondelete="SET NULL"))
 
     @property
+    def state(self) -> SessionState:
+        """Only `Case.apply` sets it. Its parts are columns so that queries can use them."""
+        if self.status is Status.CLOSED:
+            return states.Closed(self.ending or Ending.CLOSED)
+        if self.status is Status.OPEN:
+            return states.Open(self.quiet, self.chosen, self.ending is not None, self.checked_in)
+        state: SessionState = _STATES[self.status](self.quiet)
+        return state
+
+    @state.setter
+    def state(self, state: SessionState) -> None:
+        parts = dataclasses.asdict(state)
+        self.status = next(status for status, kind in _STATES.items() if isinstance(state, kind))
+        self.ending = Ending.SOLVED if parts.get("solved") else parts.get("ending")
+        for flag in "quiet", "chosen", "checked_in":
+            setattr(self, flag, parts.get(flag, False))
+
+    @property
     def with_staff(self) -> bool:
         return self.status in (Status.WAITING, Status.CLAIMED)
 
@@ -171,7 +225,7 @@ class Thread(Table):
     session_id: Mapped[int] = _session()
 
 
-class Message(Table):
+class Message(Labelled, Table):
     __tablename__ = "messages"
     __table_args__ = (
         _where(
@@ -197,7 +251,6 @@ class Message(Table):
     stage: Mapped[Stage]
     turn: Mapped[int | None]
     agent: Mapped[str | None]  # whose history it belongs to
-    private: Mapped[bool] = mapped_column(default=False)  # for that agent and its staff alone
     sources: Mapped[list[dict[str, Any]] | None]
     given: Mapped[dict[str, Any] | None]  # the keys of the passages that its agent got with it
 
@@ -213,10 +266,9 @@ class Handoff(Table):
     target: Mapped[str]
     why: Mapped[str]
     packet: Mapped[dict[str, Any] | None]
-    private: Mapped[bool]
 
 
-class Escalation(Table):
+class Escalation(Aimable, Table):
     __tablename__ = "escalations"
     __table_args__ = (
         _where("ix_escalations_live", "ending IS NULL", "session_id", unique=True),
@@ -227,7 +279,9 @@ class Escalation(Table):
     session_id: Mapped[int] = _session()
     team: Mapped[str]  # an agent's id
     private: Mapped[bool]
-    sealed: Mapped[bool]  # the team is a guess, so the card shows no content
+    # The post that told the requester that this team reads what they write next. It is None until
+    # they are told, and empty once they have shown that they know.
+    told_by: Mapped[str | None]
     reason: Mapped[str]
     priority: Mapped[Priority]
     channel: Mapped[str]
@@ -247,8 +301,13 @@ class Escalation(Table):
     resolve_alerts: Mapped[int] = mapped_column(default=0)
     due_at: Mapped[datetime.datetime | None]  # the next of the alerts above
 
+    @property
+    def is_review(self) -> bool:
+        """It is for a reply that draft mode holds, and the requester asked for no person."""
+        return self.reason == "review"
 
-class Incident(Table):
+
+class Incident(Aimable, Table):
     """A known outage."""
 
     __tablename__ = "incidents"
@@ -279,7 +338,7 @@ class Run(Table):
     closed_at: Mapped[datetime.datetime | None]
 
 
-class Task(Table):
+class Task(Aimable, Table):
     __tablename__ = "tasks"
     __table_args__ = (
         _where("ix_tasks_due", "due_at IS NOT NULL", "due_at"),
@@ -300,6 +359,7 @@ class Task(Table):
     result: Mapped[dict[str, Any]] = mapped_column(default=dict)
     call: Mapped[dict[str, Any] | None]  # the exact call that is put up for approval
     cards: Mapped[list[dict[str, Any]] | None]  # the posts that ask for it
+    asking: Mapped[str] = mapped_column(default="")  # a token, new each time that they are posted
     approver: Mapped[str | None] = _person("unname")
     child_id: Mapped[int | None] = mapped_column(ForeignKey("sessions.id", ondelete="SET NULL"))
     due_at: Mapped[datetime.datetime | None]  # when waiting for an approval or a form expires
@@ -345,6 +405,7 @@ class Post(Table):
     replaces: Mapped[str | None]  # the post that it edits or, with no content, deletes
     only_for: Mapped[str | None] = _person("delete")
     content: Mapped[dict[str, Any] | None]
+    has_words: Mapped[bool] = mapped_column(default=False)  # it shows others the requester's words
     state: Mapped[Sending] = mapped_column(default=Sending.PENDING)
     attempts: Mapped[int] = mapped_column(default=0)
     uncertain: Mapped[bool] = mapped_column(default=False)  # an attempt may have got through

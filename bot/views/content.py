@@ -173,3 +173,4 @@ class Form:
     submit: str
     questions: tuple[Question, ...]
     intro: tuple[Part, ...] = ()
+    details: tuple[str, ...] = ()  # the state that it was made for, in place of its button's

@@ -3,9 +3,9 @@
 import contextlib
 import hashlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from knowledge.articles import Article, Folder, Passage, Skipped
@@ -22,6 +22,10 @@ class _File(NamedTuple):
     folder: Folder
     name: str
     stamp: files.Stamp
+
+    @property
+    def path(self) -> Path:
+        return self.folder.path / self.name
 
 
 class _Content(NamedTuple):
@@ -43,10 +47,22 @@ class Shelf:
         default_factory=dict, repr=False, compare=False
     )
 
+    @property
+    def paths(self) -> set[Path]:
+        """Of every file that was found."""
+        return {file.path for file in self.readings}
 
-def read(folders: Sequence[Folder], previous: Shelf | None = None) -> Shelf:
-    """Blocks. Returns `previous` itself when no file has changed; never raises for a bad one."""
-    found = dict.fromkeys(_find(folders))
+
+def read(
+    folders: Sequence[Folder],
+    previous: Shelf | None = None,
+    admits: Callable[[Path], bool] | None = None,
+) -> Shelf:
+    """Blocks. Returns `previous` itself when no file has changed; never raises for a bad one.
+
+    `admits` can leave files out, by their paths.
+    """
+    found = dict.fromkeys(file for file in _find(folders) if not admits or admits(file.path))
     known = previous.readings if previous else {}
     if previous and found.keys() == known.keys():
         return previous
@@ -81,7 +97,7 @@ def _content(file: _File | Skipped, earlier: _Reading | Skipped | None) -> _Cont
         return file
     if earlier:
         return earlier if isinstance(earlier, Skipped) else earlier.content
-    path = file.folder.path / file.name
+    path = file.path
     try:
         if not path.is_file():
             raise Unusable("it is not a regular file")
@@ -95,7 +111,7 @@ def _content(file: _File | Skipped, earlier: _Reading | Skipped | None) -> _Cont
 
 
 def _skipped(file: _File, error: Exception) -> Skipped:
-    path = file.folder.path / file.name
+    path = file.path
     if isinstance(error, Unusable):
         return Skipped(path, str(error))
     if isinstance(error, OSError):

@@ -3,7 +3,8 @@
 import emoji
 import pytest
 
-from bot.store.tables import Ending, Handoff, Status
+from bot.domain.session import Ending, Status
+from bot.store.tables import Handoff
 from tests.harness import BROKERAGE, EMMA, SAM, says, signals
 
 pytestmark = pytest.mark.both_platforms

@@ -193,6 +193,7 @@ async def test_it_is_told_only_the_part_of_a_private_message_that_the_requester_
     await office.settle()
     assert office.last(offer).username == "Ivy from IT"
     await office.click(EMMA, office.last(offer), "person")
+    await office.share()
 
     (card,) = office.cards()
     history = [message.text for message in await office.rows(Message) if message.agent == "it"]

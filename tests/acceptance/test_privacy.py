@@ -74,6 +74,7 @@ async def test_a_private_conversation_reaches_only_its_specialist_and_staff(offi
 
     office.claude.script(signals("ESCALATE", f"Needs leave for {PRIVATE}."))
     await office.dm("Can someone approve the leave?")
+    await office.share()
     (card,) = office.cards(HR_SUPPORT)
     assert PRIVATE in card.shown
     assert PRIVATE in await seen_by(office, HANA)
@@ -86,6 +87,7 @@ async def test_a_private_conversation_reaches_only_its_specialist_and_staff(offi
     await office.dm(VPN)
     assert office.direct()[-1].username == "Ivy from IT"
     await office.dm("talk to a human")
+    await office.share()
     await office.click(SAM, office.cards()[0], "claim")
     office.claude.script(says("A draft."))
     await office.click(SAM, office.cards()[0], "Suggest a reply")
@@ -168,6 +170,7 @@ async def test_the_audience_of_the_reply_decides_what_is_retrieved(open_office, 
     await office.dm(RESERVE, CHRIS)
     assert RESTRICTED in office.direct(CHRIS)[-1].shown
     await office.dm("talk to a human", CHRIS)
+    await office.share(CHRIS)
     assert RESTRICTED not in posted(office, outside=[office.chat.dm(CHRIS)])
     assert RESTRICTED not in await seen_by(office, ADMIN)
 
@@ -225,6 +228,7 @@ async def test_an_edit_or_deletion_reaches_every_copy(office, deleted):
     office.claude.script(says("Try TCP.", facts=[f"place: {PRIVATE}"]))
     first = await office.dm(f"{VPN} at {PRIVATE}")
     await office.dm("talk to a human")
+    await office.share()
     second = await office.dm(f"Still at {PRIVATE}")
     (card,) = office.cards()
     (copy,) = office.chat.thread(card)
@@ -280,7 +284,7 @@ async def test_a_receipt_names_who_received_the_words_and_when_they_go(office):
     await office.reply(thread, "On it.", SAM)
     await office.click(SAM, office.cards()[0], "Resolve")
     receipt = (await office.command(EMMA, "/desk receipt")).shown
-    for fact in ("Ivy from IT", f"<@{SAM}>", f"<#{SUPPORT}>", "Anthropic", "07 Jun"):
+    for fact in ("Ivy from IT", f"<@{SAM}>", "the channel of IT", "Anthropic", "07 Jun"):
         assert fact in receipt
     assert "no request with that number" in (await office.command(CHRIS, "/desk receipt 1")).shown
 

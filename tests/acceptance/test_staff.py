@@ -5,8 +5,9 @@ import datetime
 
 import pytest
 
+from bot.domain.session import Ending, Status
 from bot.sandbox import Person
-from bot.store.tables import Ending, Escalation, Event, Status
+from bot.store.tables import Escalation, Event
 from tests import harness
 from tests.harness import ADMIN, CHRIS, EMMA, HR_SUPPORT, SAM, SUPPORT
 

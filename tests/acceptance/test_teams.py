@@ -12,10 +12,11 @@ from pydantic import SecretStr
 
 from agents.llm.claude import MAX_ATTACHMENT_BYTES
 from bot.desk.conversation import intake
+from bot.domain.session import Status
 from bot.platforms.teams import checkup
 from bot.sandbox import File, NotAcknowledged
 from bot.settings import Misconfigured
-from bot.store.tables import Escalation, Incident, Message, Status
+from bot.store.tables import Escalation, Incident, Message
 from tests import harness
 from tests.harness import ADMIN, CHRIS, EMMA, HELP, HR_SUPPORT, SAM, SUPPORT, says
 from tests.loopback.teams import LoopbackTeams
@@ -85,7 +86,12 @@ async def test_a_repeated_message_command_or_submission_counts_once(quoting):
     await quoting.teams.redeliver(thread)
     await quoting.teams.redeliver(await quoting.dm("/desk incident The wiki is down", SAM))
     (escalation,) = await quoting.rows(Escalation)
-    data = {"action": "reply", "value": str(escalation.id), "filled": True, "answer:text": "Once."}
+    data = {
+        "action": "reply",
+        "value": str(escalation.target),
+        "filled": True,
+        "answer:text": "Once.",
+    }
     sent = quoting.teams.activity("invoke", SAM, SUPPORT, name="task/submit", value={"data": data})
     for _ in range(2):
         await quoting.teams.deliver(sent)
@@ -167,7 +173,7 @@ async def test_only_slash_desk_makes_a_command(quoting):
 
 async def test_card_data_that_the_client_changed_is_refused_cleanly(quoting):
     _, card = await escalated(quoting)
-    teams, id = quoting.teams, str((await quoting.rows(Escalation))[0].id)
+    teams, id = quoting.teams, str((await quoting.rows(Escalation))[0].target)
     before = await quoting.rows(Escalation)
     for data, told in (
         ({}, "no longer applies"),
@@ -178,7 +184,10 @@ async def test_card_data_that_the_client_changed_is_refused_cleanly(quoting):
         ({"action": "claim", "value": f"{id}:{'x' * 2000}"}, "no longer applies"),
         ({"action": "claim", "value": "one"}, "no longer exists"),
         ({"action": "claim", "value": "9" * 30}, "no longer exists"),
-        ({"action": "solved", "value": id}, "Only the person who asked"),
+        (
+            {"action": "solved", "value": str((await quoting.session()).target)},
+            "Only the person who asked",
+        ),
         ({"action": "erase", "value": quoting.id(EMMA)}, "Only the desk's admins"),
     ):
         await teams.execute(SAM, card, data)
@@ -191,7 +200,6 @@ async def test_card_data_that_the_client_changed_is_refused_cleanly(quoting):
         ("reassign", {"answer:who": "../groups"}),
         ("reply", {"answer:text": " "}),
         ("reply", {"answer:text": {"a": 1}}),
-        ("reply", {"answer:text": "a\0b"}),
         ("reply", {"answer:text": "x" * 3001}),
     ):
         data = {"action": action, "value": id, "filled": True} | answers
@@ -281,7 +289,7 @@ async def test_one_desk_works_each_request_on_the_platform_where_it_was_made(ope
         _, cards[chat] = await escalated(office)
     in_slack, _ = await office.rows(Escalation)
     await office.teams.execute(
-        SAM, cards[office.teams], {"action": "claim", "value": str(in_slack.id)}
+        SAM, cards[office.teams], {"action": "claim", "value": str(in_slack.target)}
     )
     assert "Only the staff" in office.whispered(SAM).shown
     for chat, card in cards.items():
@@ -332,7 +340,7 @@ def test_the_sdk_is_imported_only_for_teams_and_then_reads_no_env_file(tmp_path)
         "os.environ.pop('PYTHON_DOTENV_DISABLED', None)\n"
         "import bot.cli, bot.server\n"
         "print('microsoft_teams' in sys.modules)\n"
-        "import bot.teams.connection\n"
+        "import bot.platforms.teams.connection\n"
         "print('microsoft_teams' in sys.modules, 'PLANTED' in os.environ)"
     )
     ran = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)

@@ -104,6 +104,7 @@ async def test_an_approved_change_runs_once_across_a_kill(open_hr, ledger):
     assert len(mcp_server.entries(ledger)) == 1
     (card,) = office.cards(HR_SUPPORT)
     assert "may or may not have gone through" in card.shown
+    await office.share()
     assert '"days": 3' in card.shown
 
 

@@ -175,6 +175,7 @@ async def test_an_event_of_an_unknown_kind_is_shown_from_its_codes(quoting, desk
 async def test_a_private_session_is_read_only_by_its_own_staff(quoting, desk):
     thread = await quoting.ask(LEAVE)
     await quoting.dm("talk to a human")
+    await quoting.share()
     link, nowhere = (
         quoting.slack.permalink(thread),
         quoting.slack.permalink(quoting.cards("C01HRSUPPORT")[0]),
@@ -233,11 +234,11 @@ async def test_another_teams_escalation_does_not_expose_a_private_session(quotin
     assert "private" not in as_on_its_card
 
 
-@pytest.mark.parametrize("change", ["sessions SET restricted", "escalations SET sealed"])
-async def test_a_restricted_or_sealed_session_shows_no_text(quoting, desk, change):
+@pytest.mark.parametrize("change", ["restricted = true", "openly = false"])
+async def test_a_restricted_or_direct_session_shows_no_text(quoting, desk, change):
     await escalate(quoting, VPN)
     assert "keeps dropping" in await desk("show 1")
-    await quoting.sql(f"UPDATE {change} = true")
+    await quoting.sql(f"UPDATE sessions SET {change}")
     shown = await desk("show 1")
     assert "keeps dropping" not in shown
     assert "it.status" in shown

@@ -108,6 +108,7 @@ async def test_staff_outside_a_specialists_audience_get_no_draft_from_its_articl
     office = await open_office(model=False, files=limited)
     await office.dm("How do I submit an expense claim?", CHRIS)
     await office.dm("talk to a human", CHRIS)
+    await office.share(CHRIS)
     await office.click(SAM, office.cards()[0], "claim")
     await office.click(SAM, office.cards()[0], "Suggest a reply")
     assert "nothing to suggest" in office.whispered(SAM).shown

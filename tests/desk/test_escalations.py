@@ -1,6 +1,7 @@
 import pytest
 
-from bot.store.tables import Escalation, Status
+from bot.domain.session import Status
+from bot.store.tables import Escalation
 from tests.harness import CHRIS, EMMA, HANA, HELP, HR_SUPPORT, SAM, SECURITY, SUPPORT, says
 
 pytestmark = pytest.mark.both_platforms

@@ -13,7 +13,7 @@ from bot.desk.core.desk import Refused
 from bot.desk.curation import recall
 from bot.desk.privacy import erasure
 from bot.domain import scrubbing
-from bot.domain.inputs import Action
+from bot.domain.commands import Actor, Command
 from bot.store.learning import Citation, Correction, SavedArticle
 from bot.store.tables import ModelCall
 from tests import harness
@@ -38,9 +38,15 @@ async def test_gaps_are_grouped_and_ranked_by_people_not_by_askings(quoting):
         await quoting.ask("Are ferrets and iguanas welcome?")
     await quoting.ask(PLOTTER)
     await quoting.ask("Which plotter cartridge is the cyan one for my laptop?", CHRIS)
-    for shown in (await quoting.command(ADMIN, "/desk gaps")).shown, await report(quoting):
-        assert shown.count("lotter") == shown.count("ferret") == 1
-        assert shown.index("lotter") < shown.index("ferret")
+    shown = (await quoting.command(ADMIN, "/desk gaps")).shown
+    assert shown.count("lotter") == shown.count("ferret") == 1
+    assert shown.index("lotter") < shown.index("ferret")
+
+
+async def test_a_report_counts_gaps_and_quotes_no_question(quoting):
+    await quoting.ask("Is Priya's ferret welcome?")
+    page = await report(quoting)
+    assert ("Gaps in the articles" in page, "ferret" in page) == (True, False)
 
 
 async def test_a_bad_rating_is_a_gap_until_it_is_changed(quoting):
@@ -207,7 +213,10 @@ async def test_a_change_on_disk_is_told_once_and_two_presses_send_one_correction
     assert "old version: 2" in notice.shown
     value = next(notice.actions())["value"]
     presses = (
-        recall.send(quoting.desk, Action("slack", "recall", value, who, {"text": "Use Frankfurt!"}))
+        recall.send(
+            quoting.desk,
+            Command.pressed("recall", value, Actor("slack", who), {"text": "Use Frankfurt!"}),
+        )
         for who in (SAM, SECURITY, EMMA)
     )
     results = await asyncio.gather(*presses, return_exceptions=True)

@@ -5,9 +5,10 @@ import asyncio
 import pytest
 
 from bot.desk.admin.reports import periods
+from bot.domain.session import Status
 from bot.store import figures
 from bot.store.learning import HeldReply
-from bot.store.tables import Event, Status
+from bot.store.tables import Event
 from tests.harness import ADMIN, CHRIS, EMMA, HANA, HR_SUPPORT, SAM, SECURITY, says
 
 VPN = "My VPN keeps dropping"
@@ -87,8 +88,14 @@ async def test_an_urgent_message_ends_the_check_and_a_move_asks_the_other_agent(
 
 async def test_a_private_agents_reply_is_checked_by_its_own_staff(office):
     await office.dm("How much parental leave do I get?")
-    assert office.cards() == []
-    await office.click(HANA, office.cards(HR_SUPPORT)[0], "Send")
+    (card,) = office.cards(HR_SUPPORT)
+    assert (office.cards(), "parental" in card.shown.lower(), "Send" in card.buttons) == (
+        [],
+        False,
+        False,
+    )
+    await office.share()
+    await office.click(HANA, card, "Send")
     assert "Quoted from" in office.direct(EMMA)[-1].shown
 
 

@@ -3,7 +3,8 @@
 import pytest
 
 from bot.desk.privacy import erasure
-from bot.store.tables import Progress, Run, Status, Task
+from bot.domain.session import Status
+from bot.store.tables import Progress, Run, Task
 from tests.harness import ADMIN, CHRIS, EMMA, HANA, HR_SUPPORT, SAM, SECURITY, says
 from tests.planning import calls, cast, report, showing
 
@@ -34,7 +35,7 @@ async def test_a_matching_request_runs_to_its_end_with_no_model(quoting):
 
 async def test_a_form_asks_in_the_files_order(quoting):
     await quoting.click(EMMA, quoting.last(await quoting.ask("I need access to Looker")), "Fill in")
-    assert [block["block_id"] for block in quoting.slack.modal(EMMA).blocks] == list(ACCESS)
+    assert [block["block_id"] for block in quoting.slack.modal(EMMA).blocks[1:]] == list(ACCESS)
 
 
 async def test_staff_can_read_all_of_a_long_step(open_office):

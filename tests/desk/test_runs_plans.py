@@ -2,7 +2,8 @@
 
 import pytest
 
-from bot.store.tables import Ending, Health, Progress, Task
+from bot.domain.session import Ending
+from bot.store.tables import Health, Progress, Task
 from tests.harness import ADMIN, EMMA, HELP, SAM, says, signals
 from tests.loopback.a2a_server import LoopbackA2A, travel_agent
 from tests.loopback.claude import Error, Use

@@ -14,9 +14,10 @@ from bot.cli.process import logs
 from bot.cli.running import STARTER
 from bot.desk.conversation import turns
 from bot.desk.outbox import delivery
+from bot.domain.session import Status
 from bot.platforms.slack import gaps
 from bot.store import queue
-from bot.store.tables import Post, Status
+from bot.store.tables import Post
 from tests.faults.processes import deaf, desk, replica
 from tests.harness import ADMIN, CHRIS, EMMA, HELP, SAM, says
 
@@ -150,7 +151,7 @@ async def test_a_failure_is_logged_with_its_place_and_cause_but_no_text(quoting,
     lines = [logs.JsonLines().format(record) for record in caplog.records]
     entry = next(entry for entry in map(json.loads, lines) if entry["event"] == "job_failed")
     assert (entry["job"], entry["cause"]) == ("turn:1", "CheckViolation broken")
-    assert any("turns.py" in frame for frame in entry["stack"])
+    assert any("jobs.py" in frame for frame in entry["stack"])
     assert "VPN" not in "".join(lines)
 
 

@@ -11,8 +11,8 @@ from bench.faults_count import tags
 from bot.desk import dispatch
 from bot.desk.conversation import snapshots, turns
 from bot.desk.core.desk import Refused
-from bot.domain.inputs import Action
-from bot.store.tables import Status
+from bot.domain.commands import Actor, Command
+from bot.domain.session import Status
 from tests.harness import CHRIS, EMMA, HELP, SAM, SECURITY, says
 
 ANSWERS = {
@@ -154,9 +154,11 @@ class Ownership(stateful.RuleBasedStateMachine):
         self.thread = self.thread or message
 
     async def press(self, user, name):
-        ids = await self.rows("id FROM escalations", "true ORDER BY id") or [0]
-        value = f"{ids[-1]}" if name in CARDS else f"{self.id}:it"
-        action = Action("slack", name, value, user, ANSWERS if name in dispatch.FORMS else None)
+        aims = await self.rows("id || '.' || token FROM escalations", "true ORDER BY id") or ["0"]
+        session = await self.session()
+        value = aims[-1] if name in CARDS else f"{session.target}:{session.turns}/it"
+        answers = ANSWERS if name in dispatch.FORMS else None
+        action = Command.pressed(name, value, Actor("slack", user), answers)
         with contextlib.suppress(Refused):
             await dispatch.perform(self.office.desk, action)
             assert user != CHRIS

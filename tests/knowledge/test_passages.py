@@ -114,7 +114,8 @@ def test_a_comment_never_survives_what_surrounds_it(bits):
 
 def test_mkdocs_boxes_tabs_and_decorations_become_plain_markdown():
     source = (
-        '# VPN\n\n## Install { #install }\n\n=== "macOS"\n\n    1. Press ++cmd+r++ :material-check:\n\n'
+        '# VPN\n\n## Install { #install }\n\n=== "macOS"\n\n'
+        "    1. Press ++cmd+r++ :material-check:\n\n"
         '    !!! warning "Hotels"\n        Use TCP.\n\n??? note\n    It logs.\n\nDone.'
     )
     (passage,) = passages(source)

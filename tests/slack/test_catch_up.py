@@ -8,8 +8,9 @@ import pytest
 
 from bot.desk.conversation import intake
 from bot.desk.privacy import erasure
+from bot.domain.session import Status
 from bot.platforms.slack import gaps
-from bot.store.tables import Event, Message, Status
+from bot.store.tables import Event, Message
 from tests.faults.processes import deaf, replica
 from tests.harness import CHRIS, EMMA, GENERAL, HELP, SAM
 

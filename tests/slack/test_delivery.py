@@ -115,9 +115,9 @@ async def test_a_message_that_always_crashes_goes_to_a_person_and_blocks_nothing
 ):
     decide = deciding.decide
 
-    async def fragile(desk, draft):
+    async def fragile(desk, draft, trail):
         assert "poison" not in draft.text
-        return await decide(desk, draft)
+        return await decide(desk, draft, trail)
 
     monkeypatch.setattr(deciding, "decide", fragile)
     thread = await quoting.ask("Is this poison?")

@@ -14,7 +14,7 @@ from bot.desk.core.platform import PlatformError
 from bot.platforms.slack import api
 
 _OURS = ("bot.", "agents.", "knowledge.")
-_SOURCES = tuple(str(Path(__file__).parents[1] / package.rstrip(".")) for package in _OURS)
+_SOURCES = tuple(str(Path(__file__).parents[3] / package.rstrip(".")) for package in _OURS)
 _STANDARD = frozenset(vars(logging.makeLogRecord({}))) | {"message", "asctime"}
 # Any other exception's message may quote what was being processed.
 _SAFE_TO_QUOTE = (PlatformError, psycopg.OperationalError, sqlalchemy.exc.TimeoutError, OSError)

@@ -16,7 +16,8 @@ from bot import app
 from bot.desk import dispatch
 from bot.desk.conversation import intake
 from bot.desk.core.desk import Desk, Refused
-from bot.domain.inputs import Action, Incoming
+from bot.domain.commands import Actor, Command
+from bot.domain.inputs import Incoming
 from bot.platforms.terminal.platform import HERE, PLATFORM, STAFF, YOU, Terminal
 from bot.settings import Settings
 from bot.store.tables import Handoff
@@ -74,11 +75,13 @@ class Chat:
             self._console.print(f"There is no button {number}.")
             return
         button, person = self._terminal.buttons[number - 1]
-        action = Action(PLATFORM, button.action, button.value, person)
+        action = Command.pressed(button.action, button.value, Actor(PLATFORM, person))
+        assert action
         try:
             result = await dispatch.perform(self._desk, action)
             if isinstance(result, Form):
-                filled = dataclasses.replace(action, answers=await self._fill(result))
+                details, answers = result.details or action.details, await self._fill(result)
+                filled = dataclasses.replace(action, details=details, answers=answers)
                 result = await dispatch.perform(self._desk, filled)
         except Refused as refusal:
             result = line(refusal.text)

@@ -16,8 +16,11 @@ from agents.config.registry import Registry
 from agents.session.blackboard import Blackboard
 from bot import app, server
 from bot.cli.process import logs
+from bot.desk.admin import viewers
+from bot.desk.core import disclosure
 from bot.desk.core.desk import Desk
 from bot.desk.curation import reloading
+from bot.domain import visibility
 from bot.platforms.slack import connection, mrkdwn
 from bot.platforms.slack.directory import PLATFORM, is_person
 from bot.sandbox import Channel, Person, Sandbox, Workspace
@@ -107,11 +110,16 @@ def workspace(registry: Registry, audiences: Iterable[str] = ()) -> Workspace:
     return Workspace(list(people.values()), list(everything.values()), groups, config.name)
 
 
-async def inspect(desk: Desk, channel: str, thread: str) -> dict[str, Any] | None:
-    """What the sandbox's side panel shows about a thread."""
+async def inspect(desk: Desk, channel: str, thread: str, person: str) -> dict[str, Any] | None:
+    """What the sandbox's side panel shows this person about a thread."""
+    roles = [*(await viewers.look_up(desk, PLATFORM, person)).roles, visibility.Anyone()]
     async with desk.reading() as db:
         session = await db.scalar(queries.session_at(PLATFORM, channel, thread))
         if session is None:
+            return None
+        is_own = person == session.requester
+        follows = any(visibility.may_follow(role, session.visibility) for role in roles)
+        if session.private_to and not (is_own or follows):
             return None
         handoffs = await db.scalars(select(Handoff).where(Handoff.session_id == session.id))
         events = await db.scalars(select(Event).where(Event.session_id == session.id))
@@ -121,7 +129,8 @@ async def inspect(desk: Desk, channel: str, thread: str) -> dict[str, Any] | Non
         for e in events
         if e.kind in ("escalated", "claimed", "closed")
     ]
-    owner = desk.agent(session.agent)
+    owner = desk.holder(session)
+    notes = Blackboard(session.blackboard).entries if is_own else disclosure.notes(session, *roles)
     return {
         "session": session.id,
         "status": session.status,
@@ -129,7 +138,7 @@ async def inspect(desk: Desk, channel: str, thread: str) -> dict[str, Any] | Non
         "signals": [{"agent": a, "signal": s, "detail": d} for _, _, a, s, d in sorted(steps)],
         "blackboard": [
             {"key": key, "owner": entry.owner, "version": entry.version, "value": entry.value}
-            for key, entry in Blackboard(session.blackboard).entries.items()
+            for key, entry in notes.items()
         ],
     }
 

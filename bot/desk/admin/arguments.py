@@ -8,8 +8,10 @@ from collections.abc import Collection
 from agents.config.registry import ORCHESTRATOR, Agent
 from bot.desk.admin.viewers import Asked
 from bot.desk.core.desk import Desk, Refused
+from bot.domain.commands import Target
+from bot.domain.session import Status
 from bot.store import queries
-from bot.store.tables import Session, Status
+from bot.store.tables import Session
 from bot.views.content import clipped
 
 SPAN = re.compile(r"(\d{1,4}) ?(m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)")
@@ -64,11 +66,13 @@ def agent(desk: Desk, typed: str) -> Agent:
 
 async def session(desk: Desk, asked: Asked, typed: str) -> Session:
     """The session with this id, or in this thread. The caller checks who may read it."""
-    number = bare(typed)
+    target = Target.parse(bare(typed))
     async with desk.reading() as db:
-        if number.isdecimal() and len(number) < 19:
-            found = await db.get(Session, int(number))
-            missing = desk.words("unknown_session", id=int(number))
+        if target.id or bare(typed) == "0":
+            found = await db.get(Session, target.id)
+            missing = desk.words("unknown_session", id=target.id)
+            if found and target.token and found.target != target:  # a button's, and not typed
+                raise Refused(desk.words("stale_button"))
         elif place := desk.platforms[asked.platform].locate(typed):
             # A thread has an author, so even "that one is private" would say whose it is.
             bound = queries.session_at(place.platform, place.conversation, place.thread)

@@ -20,7 +20,8 @@ from bot.desk.core.desk import Desk, Refused
 from bot.desk.privacy import erasure, receipts
 from bot.desk.runs import starting
 from bot.desk.support import incidents, staff
-from bot.domain.inputs import Action, Command
+from bot.domain.commands import Command
+from bot.domain.inputs import SlashCommand
 from bot.views.content import Content, Heading, Line, Part
 
 
@@ -43,10 +44,10 @@ async def _help(desk: Desk, asked: Asked) -> Content:
 COMMANDS: dict[str, Entry] = {
     "mine": Entry(sessions.mine, Access.EVERYONE),
     "receipt": Entry(receipts.command, Access.EVERYONE),
-    "run": Entry(starting.command, Access.EVERYONE),
+    "run": Entry(starting.typed, Access.EVERYONE),
     "help": Entry(_help, Access.EVERYONE),
     "queue": Entry(queue.command, Access.STAFF),
-    "incident": Entry(incidents.command, Access.STAFF),
+    "incident": Entry(incidents.typed, Access.STAFF),
     "gaps": Entry(learning.list_gaps, Access.STAFF),
     "articles": Entry(learning.list_articles, Access.STAFF),
     "recall": Entry(learning.list_recalls, Access.STAFF),
@@ -63,7 +64,7 @@ COMMANDS: dict[str, Entry] = {
 }
 
 
-async def run(desk: Desk, given: Command) -> Content:
+async def run(desk: Desk, given: SlashCommand) -> Content:
     typed, *rest = re.sub(r"[^\S\n]+", " ", given.text).split(maxsplit=1) or ["help"]
     viewer = await viewers.look_up(desk, given.platform, given.person)
     entry = COMMANDS.get(arguments.bare(typed))
@@ -77,11 +78,11 @@ async def run(desk: Desk, given: Command) -> Content:
     return await entry.handler(desk, Asked(given.platform, given.person, text, viewer))
 
 
-async def press(desk: Desk, action: Action) -> Content:
+async def press(desk: Desk, command: Command) -> Content:
     """A button that stands for a command, and is checked as if it had been typed."""
-    return await run(desk, Command(action.platform, action.person, action.value))
+    return await run(desk, SlashCommand(command.actor.platform, command.actor.person, command.text))
 
 
-async def claim_from_queue(desk: Desk, action: Action) -> Content:
-    await staff.claim(desk, action)
-    return await run(desk, Command(action.platform, action.person, "queue"))
+async def claim_from_queue(desk: Desk, command: Command) -> Content:
+    await staff.claim(desk, command)
+    return await run(desk, SlashCommand(command.actor.platform, command.actor.person, "queue"))

@@ -18,9 +18,10 @@ from bot.desk.core import people, placement
 from bot.desk.core import work as works
 from bot.desk.core.desk import Desk, Refused
 from bot.desk.support import escalations, transfers
+from bot.domain.session import Ending, Status
 from bot.store import figures, queries
 from bot.store.figures import Tally
-from bot.store.tables import Ending, Event, Pause, Session, Status
+from bot.store.tables import Event, Pause, Session
 from bot.views.content import (
     Aside,
     Content,
@@ -121,8 +122,7 @@ async def close(desk: Desk, asked: Asked) -> Content:
         if case.session.status is Status.CLOSED:
             raise Refused(desk.words("already_closed"))
         await case.cancel_replies()
-        # A request that its requester has confirmed stays solved.
-        await escalations.finish(case, case.session.ending or Ending.CLOSED, asked.person)
+        await escalations.finish(case, Ending.CLOSED, asked.person)
         case.say(Line(case.words("closed_by_admin", who=Mention(asked.person))))
     return line(desk.words("close_done", id=seen.id))
 

@@ -7,8 +7,9 @@ from sqlalchemy import exists, func, select, text
 
 from bot.desk.admin import layout, queue, sessions, viewers
 from bot.desk.core.desk import Desk
+from bot.domain.session import Status
 from bot.store import figures, queries
-from bot.store.tables import Event, Message, Session, Stage, Status
+from bot.store.tables import Event, Message, Session, Stage
 from bot.views.content import (
     Aside,
     Buttons,

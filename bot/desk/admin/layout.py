@@ -78,7 +78,7 @@ def name_of(desk: Desk, agent_id: str) -> str:
 
 def owner(desk: Desk, words: Words, session: Session) -> Text:
     if session.with_staff:
-        return words("team_staff", team=desk.agent(session.agent).team)
+        return words("team_staff", team=desk.holder(session).team)
     return (name_of(desk, session.agent),)
 
 

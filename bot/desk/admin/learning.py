@@ -13,7 +13,6 @@ from bot.desk.core.desk import Desk, Refused
 from bot.desk.curation import gaps, lessons, noting, recall
 from bot.desk.curation.gaps import Group
 from bot.store.learning import Gap, Lack, SavedArticle
-from bot.store.tables import Session
 from bot.views import markdown
 from bot.views.content import (
     Aside,
@@ -36,12 +35,9 @@ GAP_DAYS = 30
 
 async def list_gaps(desk: Desk, asked: Asked) -> Content:
     words, teams = desk.words, _teams(desk, asked, asked.text)
-    own_private = (Session.private_to == Gap.agent) & Gap.agent.in_(asked.viewer.private_teams)
     recent = Gap.at > desk.clock() - datetime.timedelta(days=GAP_DAYS)
     async with desk.reading() as db:
-        askings = await gaps.read(
-            db, recent, Gap.agent.in_(teams), Session.private_to.is_(None) | own_private
-        )
+        askings = await gaps.read(db, asked.viewer.roles, recent, Gap.agent.in_(teams))
     still: list[Part] = []
     filled: list[Part] = []
     for group in await gaps.ranked(askings, desk.expertise.similarity):
@@ -128,7 +124,9 @@ async def _article(desk: Desk, article: SavedArticle) -> list[Part]:
         when=Moment(article.at, relative=True),
         text=clipped(markdown.plain(article.text), 160),
     )
-    buttons = tuple(words.button(name, article.id) for name in ("edit_article", "remove_article"))
+    buttons = tuple(
+        words.button(name, article.target) for name in ("edit_article", "remove_article")
+    )
     if await asyncio.to_thread((lessons.home(desk.registry, article.agent) / article.path).exists):
         return [Line(row), Aside(words("article_superseded", path=article.path)), Buttons(buttons)]
     return [Line(row), Buttons(buttons)]

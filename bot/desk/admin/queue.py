@@ -7,10 +7,10 @@ from bot.desk.admin import arguments, layout
 from bot.desk.admin.layout import Page
 from bot.desk.admin.viewers import Asked, Viewer
 from bot.desk.core.desk import Desk
-from bot.desk.support import cards
 from bot.domain.places import Place
 from bot.store import figures
 from bot.store.tables import Escalation, Post, Session
+from bot.views import cards
 from bot.views.content import (
     Aside,
     Button,
@@ -95,7 +95,7 @@ def _button(
 ) -> Button | None:
     may_claim = escalation.team in viewer.teams and session.requester != viewer.person
     if may_claim and not escalation.claimer:
-        return Button(desk.words.plain("button_claim"), claim, str(escalation.id), "primary")
+        return Button(desk.words.plain("button_claim"), claim, str(escalation.target), "primary")
     if viewer.may_read(session):
-        return layout.button(desk.words, "show", f"show {session.id}")
+        return layout.button(desk.words, "show", f"show {session.target}")
     return None

@@ -10,7 +10,8 @@ from bot.desk.admin.layout import Page
 from bot.desk.admin.viewers import Asked, Viewer
 from bot.desk.core import people
 from bot.desk.core.desk import Desk, Refused
-from bot.store.tables import Message, Session, Status
+from bot.domain.session import Status
+from bot.store.tables import Message, Session
 from bot.views.content import Content, Heading, Line, Mention, Part, Strong, clipped
 from bot.views.wording import Words
 
@@ -135,7 +136,7 @@ def _row(desk: Desk, viewer: Viewer, session: Session) -> Line:
         owner=layout.owner(desk, words, session),
         age=layout.age(session),
     )
-    return Line(row, layout.button(words, "show", f"show {session.id}"))
+    return Line(row, layout.button(words, "show", f"show {session.target}"))
 
 
 def _own_row(desk: Desk, words: Words, session: Session, question: str | None) -> Line:

@@ -3,11 +3,12 @@
 import collections
 from collections.abc import Iterator, Mapping
 
-from agents.session.blackboard import Blackboard
+from agents.session.blackboard import Entry
 from bot.desk.admin import arguments, layout, timeline
 from bot.desk.admin.layout import Page
 from bot.desk.admin.timeline import History
-from bot.desk.admin.viewers import Asked
+from bot.desk.admin.viewers import Asked, Viewer
+from bot.desk.core import disclosure
 from bot.desk.core.desk import Desk, Refused
 from bot.store.tables import Session
 from bot.views.content import Aside, Content, Heading, Mention, Moment, Part, Text, clipped, joined
@@ -34,14 +35,14 @@ async def command(desk: Desk, asked: Asked) -> Content:
     return Content(
         (
             Heading(words.plain("show_title", id=session.id)),
-            *(_overview(desk, session, history) if page.number == 1 else ()),
+            *(_overview(desk, asked.viewer, session, history) if page.number == 1 else ()),
             layout.titled(words.plain("show_timeline"), lines),
-            *page.footer(words, f"show {session.id}"),
+            *page.footer(words, f"show {session.target}"),
         )
     )
 
 
-def _overview(desk: Desk, session: Session, history: History) -> Iterator[Part]:
+def _overview(desk: Desk, viewer: Viewer, session: Session, history: History) -> Iterator[Part]:
     words = desk.words
     latest = history.escalations[-1] if history.escalations else None
     status = [layout.status(words, session)]
@@ -61,14 +62,12 @@ def _overview(desk: Desk, session: Session, history: History) -> Iterator[Part]:
         usage=words("show_usage", turns=session.turns, calls=len(history.calls), cost=cost),
     )
     yield from _task_costs(desk, history)
-    # Notes repeat what was asked and answered, so they are withheld wherever a card's would be.
-    sealed = latest is not None and latest.sealed
-    withheld = session.restricted or sealed
-    if withheld:
-        yield Aside(words("show_sealed" if sealed else "show_restricted"))
-    if notes := list(_notes(desk, session, withheld=withheld))[:MOST_NOTES]:
+    derived = any(disclosure.derived(session, role) for role in viewer.roles)
+    if not derived:
+        yield Aside(words("show_restricted" if session.restricted else "show_sealed"))
+    if notes := list(_notes(desk, disclosure.notes(session, *viewer.roles)))[:MOST_NOTES]:
         yield layout.titled(words.plain("show_blackboard"), notes)
-    if handoffs := list(_handoffs(desk, history, withheld=withheld))[-MOST_HANDOFFS:]:
+    if handoffs := list(_handoffs(desk, history, withheld=not derived))[-MOST_HANDOFFS:]:
         yield layout.titled(words.plain("show_handoffs"), handoffs)
 
 
@@ -83,15 +82,13 @@ def _task_costs(desk: Desk, history: History) -> Iterator[Part]:
         yield Aside(words("run_cost", agents=agents, total=f"{total:.4f}", large=f"{large:.4f}"))
 
 
-def _notes(desk: Desk, session: Session, *, withheld: bool) -> Iterator[Text]:
-    for key, entry in sorted(Blackboard(session.blackboard).entries.items()):
-        hidden = entry.private_to not in (None, session.private_to)
-        if entry.value and not hidden and (key.endswith(".status") or not withheld):
-            value = entry.value
-            if isinstance(value, Mapping):
-                value = ", ".join(f"{name} = {fact}" for name, fact in value.items())
-            value = clipped(str(value), 400)
-            yield desk.words("show_note", key=key, version=entry.version, value=value)
+def _notes(desk: Desk, entries: Mapping[str, Entry]) -> Iterator[Text]:
+    for key, entry in sorted(entries.items()):
+        value = entry.value
+        if isinstance(value, Mapping):
+            value = ", ".join(f"{name} = {fact}" for name, fact in value.items())
+        value = clipped(str(value), 400)
+        yield desk.words("show_note", key=key, version=entry.version, value=value)
 
 
 def _handoffs(desk: Desk, history: History, *, withheld: bool) -> Iterator[Text]:

@@ -8,8 +8,10 @@ from sqlalchemy import ColumnElement, false
 
 from bot.desk.core import people
 from bot.desk.core.desk import Desk
-from bot.domain.inputs import Command
-from bot.store.tables import Session, Status
+from bot.domain import visibility
+from bot.domain.inputs import SlashCommand
+from bot.domain.session import Status
+from bot.store.tables import Session
 
 
 class Access(StrEnum):
@@ -37,25 +39,26 @@ class Viewer:
             case Access.ADMINS:
                 return self.admin
 
-    def may_read(self, session: Session) -> bool:
-        """A private session is for its team's staff, admins or not. The rest are for admins.
+    @property
+    def roles(self) -> list[visibility.Viewer]:
+        return [*map(visibility.Staff, self.teams), *([visibility.Admin()] if self.admin else [])]
 
-        Until its first turn has screened it, any session may be about to turn private.
-        """
-        if session.private_to:
-            return session.private_to in self.private_teams
-        return self.admin and (session.turns > 0 or session.status is not Status.OPEN)
+    def may_read(self, session: Session) -> bool:
+        """Until its first turn has screened it, any session may be about to turn private."""
+        screened = session.private_to or session.turns > 0 or session.status is not Status.OPEN
+        follows = (visibility.may_follow(role, session.visibility) for role in self.roles)
+        return bool(screened) and any(follows)
 
     @property
     def readable(self) -> ColumnElement[bool]:
         """`may_read`, in SQL."""
         screened = (Session.turns > 0) | (Session.status != Status.OPEN)
         ordinary = Session.private_to.is_(None) & screened if self.admin else false()
-        return ordinary | Session.private_to.in_(self.private_teams)
+        return ordinary | Session.private_to.in_(self.teams)
 
 
 @dataclass(frozen=True, slots=True)
-class Asked(Command):
+class Asked(SlashCommand):
     """A command whose sender has been looked up, and may use it."""
 
     viewer: Viewer

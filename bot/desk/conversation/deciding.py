@@ -27,9 +27,12 @@ from bot.desk.core import people, recognition
 from bot.desk.core.case import place_of
 from bot.desk.core.desk import Desk
 from bot.desk.core.people import Audience
+from bot.desk.core.platform import PlatformError
 from bot.desk.runs import starting
+from bot.domain import visibility
 from bot.domain.places import Place
-from bot.store.tables import Ending, Incident, Status
+from bot.domain.session import Ending, Status
+from bot.store.tables import Incident
 from knowledge.articles import Scope
 
 LOOKUP_PATIENCE = datetime.timedelta(seconds=90)
@@ -79,28 +82,23 @@ class Decision:
     other_part: splits.OtherPart | None = None
 
 
-def after_crashes(desk: Desk, snapshot: Snapshot) -> Decision:
+async def after_crashes(snapshot: Snapshot, trail: Trail) -> Decision:
     """Deciding keeps failing, so a person gets the message without its being looked at again."""
     session = snapshot.session
     ruling = Relay(withhold=True) if session.with_staff else Escalate(Reason.CRASHED)
-    return Decision(ruling, Trail(desk.agent(session.agent)), Blackboard(session.blackboard))
+    return Decision(ruling, trail, Blackboard(session.blackboard))
 
 
-async def decide(desk: Desk, snapshot: Snapshot) -> Decision:
-    session = snapshot.session
-    with people.insisting(_can_wait(desk, snapshot)):
-        audience = await people.audience(desk, place_of(session), snapshot.author)
+async def decide(desk: Desk, snapshot: Snapshot, trail: Trail) -> Decision:
+    session, audience = snapshot.session, await _audience(desk, snapshot)
     turn = await _screened(desk, snapshot, snapshot.turn(desk, audience))
     if audience.overheard:
         turn = dataclasses.replace(turn, readers=audience.requester)
-    claude, trail = (
-        desk.claude_within(snapshot.gauges.spent_today),
-        Trail(desk.agent(session.agent)),
-    )
+    claude = desk.claude_within(snapshot.gauges.spent_today)
     talk = Conversation(desk.expertise, claude, turn, trail, desk.gateway)
 
     ruling = await _rule(desk, snapshot, audience, talk)
-    other_part = None
+    from_agents, other_part = ruling is None, None
     if ruling is None:
         if claude and snapshot.files:
             talk.turn = await snapshots.with_attachments(desk, snapshot, turn)
@@ -109,12 +107,15 @@ async def decide(desk: Desk, snapshot: Snapshot) -> Decision:
         for_colleague = snapshot.author != session.requester and isinstance(
             ruling, Propose | MakePlan
         )
-        trail.discreet |= audience.overheard or for_colleague
+        trail.discreet |= for_colleague
         if turn.private_to == trail.agent.id and not isinstance(ruling, Choice):
             other_part = await splits.find(desk, turn.text, audience.requester)
     read = {file.name for file in talk.turn.attachments} if isinstance(ruling, Answer) else set()
     direct = None
-    if trail.discreet and not session.direct:
+    reply = visibility.DIRECT if trail.discreet else visibility.OPEN
+    # Fixed wording about a call for a person, or a limit, tells a guest nothing.
+    overheard = audience.overheard and (from_agents or isinstance(ruling, StartRunbook | Incident))
+    if visibility.must_go_direct(reply, in_direct=session.direct, overheard=overheard):
         direct = await desk.platforms[session.platform].directory.direct(snapshot.author)
     return Decision(
         ruling,
@@ -127,16 +128,24 @@ async def decide(desk: Desk, snapshot: Snapshot) -> Decision:
     )
 
 
-def _can_wait(desk: Desk, snapshot: Snapshot) -> bool:
-    """Whether to wait out a failed look-up. A call for a person never does."""
-    calls = recognition.wants_person(desk, snapshot.text) or recognition.urgent_topic(
-        desk, snapshot.text
-    )
-    return not calls and desk.clock() - snapshot.batch[0].at < LOOKUP_PATIENCE
+async def _audience(desk: Desk, snapshot: Snapshot) -> Audience:
+    """A failed look-up is waited out for a while. A call for a person never waits."""
+    try:
+        return await people.audience(desk, place_of(snapshot.session), snapshot.author)
+    except PlatformError:
+        text = snapshot.text
+        calls = recognition.wants_person(desk, text) or recognition.urgent_topic(desk, text)
+        if not calls and desk.clock() - snapshot.batch[0].at < LOOKUP_PATIENCE:
+            raise
+        return Audience.unknown(snapshot.author)
 
 
 async def _screened(desk: Desk, snapshot: Snapshot, turn: Turn) -> Turn:
-    if snapshot.session.chosen or turn.after_tool:
+    if (
+        snapshot.session.chosen
+        or turn.after_tool
+        or desk.has_departed(desk.holder(snapshot.session))
+    ):
         return turn
     return dataclasses.replace(
         turn, private_to=await screening.private_team(desk, turn.text, snapshot.session)
@@ -149,7 +158,9 @@ async def _rule(
     """The ruling, if there is one that needs no agent."""
     session = snapshot.session
     if talk.turn.after_tool:
-        return Relay() if session.with_staff else None
+        if session.with_staff:
+            return Relay()
+        return Escalate(Reason.NO_OWNER) if desk.has_departed(talk.trail.agent) else None
     if session.status is Status.OFFERED and not (
         snapshot.addressed and await _is_request_after_all(desk, talk)
     ):
@@ -160,6 +171,8 @@ async def _rule(
         return Silence()
     if not snapshot.addressed:
         return Silence()
+    if desk.has_departed(talk.trail.agent):
+        return Escalate(Reason.NO_OWNER)
     if session.passing and session.passing["until"] <= desk.clock().timestamp():
         await talk.route()
         return Escalate(Reason.OUT_OF_TIME)
@@ -177,7 +190,7 @@ async def _for_staff(
     """An urgent topic, a message for those who have the thread, or a call for a person."""
     session, text, private_to = snapshot.session, snapshot.text, talk.turn.private_to
     if not session.chosen and (topic := recognition.urgent_topic(desk, text)):
-        named = desk.agent(topic.agent or session.agent)
+        named = desk.agent(topic.agent) if topic.agent else talk.trail.agent
         # No phrase takes a request away from a private team.
         private = (agent.id for agent in (named, talk.trail.agent) if agent.config.private)
         _give(talk, next(private, private_to or named.id), Why.URGENT)
@@ -211,8 +224,7 @@ async def _runbook(
         if all(step.agent != private_to for step in runbook.steps.values()):
             return None
         await talk.route()
-    discreet = starting.needs_discretion(desk, runbook)
-    talk.trail.discreet |= discreet or audience.overheard
+    talk.trail.discreet |= starting.needs_discretion(desk, runbook)
     return StartRunbook(id)
 
 
@@ -251,7 +263,9 @@ async def _refusal(
     limits = desk.config.limits
     longest = max(len(message.text) for message in snapshot.batch)
     if audience.outsider:
-        notice = Notice("outsider")
+        notice = Notice(
+            "outsider" if audience.person or snapshot.session.external else "lookup_failed"
+        )
     elif snapshot.gauges.messages_this_minute > limits.messages_per_minute:
         notice = Notice("too_fast", {"limit": limits.messages_per_minute})
     elif longest > limits.message_characters or len(snapshot.text) > 3 * limits.message_characters:
@@ -278,5 +292,4 @@ async def _incident(
     if score < SAME_TOPIC:
         return None
     await talk.route()
-    talk.trail.discreet |= audience.overheard
     return best

@@ -13,7 +13,7 @@ from bot.domain import secrets
 from bot.domain.inputs import Revision
 from bot.domain.places import Place
 from bot.store import personal
-from bot.store.tables import Handoff, Message, Role, Stage
+from bot.store.tables import Handoff, Message, Role, Session, Stage
 from bot.views.content import Aside, Content, Quote
 
 
@@ -23,13 +23,19 @@ async def apply(desk: Desk, revision: Revision) -> None:
         Message.conversation == revision.conversation,
         Message.ref == revision.ref,
     )
+    typed = revision.text or ""
+    async with desk.reading() as db:
+        session = await db.scalar(
+            select(Session).where(
+                Session.id == stored.with_only_columns(Message.session_id).scalar_subquery()
+            )
+        )
+    is_private = bool(session and await screening.private_team(desk, secrets.mask(typed), session))
     async with works.begin(desk) as work:
-        session_id = await work.db.scalar(stored.with_only_columns(Message.session_id))
-        case = await cases.lock(work, session_id) if session_id else None
+        case = await cases.lock(work, session.id) if session else None
         message = await work.db.scalar(stored)
         if message is None or message.author == personal.NOBODY:  # an edit must not undo erasure
             return
-        typed = (revision.text or "").replace("\0", "")
         message.text = secrets.mask(typed)
         message.files = [f for f in message.files or () if f["url"] in revision.file_urls] or None
         if case is None:
@@ -40,8 +46,9 @@ async def apply(desk: Desk, revision: Revision) -> None:
             case.warn_of_secret(place, revision.ref, message.author)
         if revision.text is None:
             await forget(case, message)
-        elif message.agent and not message.private and await _is_private(case, message):
-            message.stage, message.agent, message.private = Stage.PAST, None, True
+        elif message.agent and not message.private_to and is_private:
+            message.stage, message.agent = Stage.PAST, None
+            message.visibility = message.visibility.withheld()
             await _rederive(case, message, None)
         else:
             copy = Content((Aside(case.words("edited_copy")), Quote(message.text)))
@@ -57,13 +64,9 @@ async def forget(case: Case, message: Message) -> None:
     await _rederive(case, message, None)
 
 
-async def _is_private(case: Case, message: Message) -> bool:
-    return await screening.private_team(case.desk, message.text, case.session) is not None
-
-
 async def _rederive(case: Case, message: Message, copy: Content | None) -> None:
     """A draft under way, notes, packets, cards and copies may all repeat the old words."""
-    case.session.version += 1
+    case.outdate()
     if case.session.passing:
         case.session.passing = case.session.passing | {"packet": None}
     if message.turn is None:

@@ -7,18 +7,20 @@ from sqlalchemy import select, text, union_all, update
 from sqlalchemy.dialects.postgresql import insert
 
 from agents.config.registry import ORCHESTRATOR
-from agents.session.turn import Reason
 from bot.desk.core import case as cases
 from bot.desk.core import people, placement, recognition
 from bot.desk.core import work as works
-from bot.desk.core.case import Case
+from bot.desk.core.case import Case, owner_of
 from bot.desk.core.desk import Desk
 from bot.desk.core.recognition import Verdict
 from bot.desk.core.work import Work
-from bot.desk.support import deadlines, escalations
-from bot.domain import secrets
+from bot.desk.support import escalations, sharing
+from bot.domain import secrets, visibility
+from bot.domain import session as states
 from bot.domain.inputs import Incoming
-from bot.store.tables import Message, Post, Role, Session, Stage, Status
+from bot.domain.session import Status
+from bot.domain.visibility import Visibility
+from bot.store.tables import Message, Post, Role, Session, Stage, columns_of
 
 # A bare attachment this soon after its author's question belongs to that question.
 AFTERTHOUGHT = datetime.timedelta(seconds=60)
@@ -36,9 +38,8 @@ async def receive(desk: Desk, message: Incoming) -> None:
         return
     teams = frozenset[str]()
     if not (message.top_level or message.own_thread or message.place.direct):
-        with people.insisting():  # or a claim would be taken for a colleague's remark
-            teams = await people.teams_of(desk, message.place.platform, message.author)
-    typed = message.text.replace("\0", "")
+        teams = await people.teams_of(desk, message.place.platform, message.author)
+    typed = message.text
     message = dataclasses.replace(message, text=secrets.mask(typed))
     try:
         async with works.begin(desk) as work:
@@ -139,7 +140,9 @@ async def _keep_early(work: Work, message: Incoming, teams: frozenset[str]) -> N
     """A reply can overtake the start of its thread, whether the requester's or a claim."""
     by_staff = ORCHESTRATOR in teams
     if (message.own_thread or by_staff) and _listens_in(work.desk, message.place.conversation):
-        await _store(work, None, message, role=Role.STAFF if by_staff else Role.REQUESTER)
+        await _store(
+            work, None, message, visibility.OPEN, role=Role.STAFF if by_staff else Role.REQUESTER
+        )
 
 
 async def _adopt_early(case: Case) -> None:
@@ -151,22 +154,23 @@ async def _adopt_early(case: Case) -> None:
     replies = await case.work.db.scalars(early.values(session_id=session.id).returning(Message))
     for reply in replies.all():
         if reply.role is Role.STAFF and session.status is Status.OFFERED:
-            reply.stage, session.quiet = Stage.PAST, True
+            reply.stage = Stage.PAST
+            case.apply(states.hush(case.state), reply.author)
         elif reply.role is Role.STAFF:
             case.file(reply, case.agent)
-            await _step_in(case, reply.author)
+            await escalations.step_in(case, reply.author)
 
 
 async def _begin(work: Work, message: Incoming, verdict: Verdict, previous: Case | None) -> Case:
     place = message.place
     if previous and place.direct:
         await placement.step_aside(previous)
-    case = await cases.start(work, place, message.author)
+    case = await cases.start(work, place, message.author, offered=verdict is Verdict.UNSURE)
     for_a_colleague = verdict is Verdict.UNSURE and message.to_colleague
-    await _store(work, case.session.id, message, addressed=not for_a_colleague)
+    label = visibility.said(direct=place.direct)
+    await _store(work, case.session.id, message, label, addressed=not for_a_colleague)
+    case.include(label)
     await case.bind(place)
-    if verdict is Verdict.UNSURE:
-        case.session.status = Status.OFFERED
     case.record("opened", actor=message.author)
     if message.top_level and not place.direct:
         await _adopt_early(case)
@@ -178,22 +182,24 @@ async def _continue(case: Case, message: Incoming) -> None:
     session = case.session
     if session.status is Status.CLOSED and _is_afterword(case, message):
         return
-    if message.mentions_desk or session.status is Status.CLOSED:
-        session.quiet = False
+    if message.mentions_desk:
+        case.apply(states.address(case.state))
     mentions_only = message.place.conversation in case.desk.config.mention_only_channels
     aside = session.quiet or message.to_colleague or mentions_only
     addressed = message.mentions_desk or message.place.direct or not aside
-    await _store(case.work, session.id, message, addressed=addressed)
-    if session.status is Status.CLOSED:
-        await case.reopen(message.author)
-    elif session.status is Status.OFFERED:
+    told = await sharing.team_told_of(case, message.ref) if message.place.direct else None
+    label = visibility.said(direct=message.place.direct, to_team=told)
+    await _store(case.work, session.id, message, label, addressed=addressed)
+    case.include(label)
+    await case.reopen(message.author)
+    if session.status is Status.OFFERED:
         asks = addressed and recognition.judge(case.desk, message) is Verdict.REQUEST
         if not (asks or message.mentions_desk):
             return
-        case.become(Status.OPEN)
+        case.apply(states.accept(case.state))
     if message.place.direct:
         session.thread = message.place.thread
-    session.chosen = False  # the choice was for earlier words, and these have not been screened
+    case.apply(states.hear(case.state))
     case.touch()
     case.wake()
 
@@ -206,27 +212,18 @@ async def _overhear(case: Case, message: Incoming, teams: frozenset[str]) -> Non
             return
         await case.reopen(author, afresh=False)
     if team.id not in teams or session.status is Status.OFFERED:
-        if not (session.quiet or session.direct):
-            session.quiet = True
-            case.record("hushed", actor=author)
+        if not session.direct:
+            case.apply(states.hush(case.state), author)
         return
-    filed = {"agent": team.id, "private": team.config.private, "turn": session.turns}
-    await _store(case.work, session.id, message, role=Role.STAFF, stage=Stage.REMEMBERED, **filed)
-    await _step_in(case, author)
+    filed = {"agent": team.id, "turn": session.turns, "stage": Stage.REMEMBERED}
+    label = visibility.OPEN.owned_by(owner_of(team))
+    await _store(case.work, session.id, message, label, role=Role.STAFF, **filed)
+    await escalations.step_in(case, author)
 
 
-async def _step_in(case: Case, author: str) -> None:
-    case.touch()
-    escalation = await case.escalation()
-    if escalation is None:
-        await escalations.open_for(case, case.agent, Reason.STEPPED_IN, claimer=author)
-    elif escalation.claimer is None:
-        await escalations.claim(case, escalation, author, author)
-    else:
-        deadlines.expect_claimer(case.desk, escalation, case.work.now)
-
-
-async def _store(work: Work, session_id: int | None, message: Incoming, **columns: object) -> None:
+async def _store(
+    work: Work, session_id: int | None, message: Incoming, label: Visibility, **columns: object
+) -> None:
     row = {
         "session_id": session_id,
         "platform": message.place.platform,
@@ -240,7 +237,7 @@ async def _store(work: Work, session_id: int | None, message: Incoming, **column
         "files": [dataclasses.asdict(file) for file in message.files] or None,
         "stage": Stage.PENDING,
     }
-    if await work.db.scalar(_INSERT, row | columns) is None:
+    if await work.db.scalar(_INSERT, row | columns_of(label) | columns) is None:
         raise _AlreadyStored
 
 

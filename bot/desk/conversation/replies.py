@@ -21,22 +21,20 @@ from agents.session.turn import (
 from bot.desk.conversation import splits
 from bot.desk.conversation.deciding import Decision, Notice, Relay, StartRunbook
 from bot.desk.core.case import Case
-from bot.desk.curation import noting
 from bot.desk.runs import starting
-from bot.desk.support import cards, escalations, speaking
-from bot.store.tables import Escalation, Incident, Kind, Message, Role
+from bot.desk.support import escalations, sharing, speaking
+from bot.domain import events
+from bot.domain.commands import value_of
+from bot.store.tables import Incident, Kind, Message, Role
 from bot.views import markdown, quotations, sources
 from bot.views.content import (
     Aside,
     Button,
     Buttons,
-    Content,
     Line,
-    Mention,
     Part,
     Persona,
     Prose,
-    Quote,
     clipped,
 )
 from knowledge.articles import Passage
@@ -71,7 +69,7 @@ class Replier:
                 self._offer_staff()
                 await self._unanswered("quote")
             case Choice(agents):
-                teams = [escalations.team_button(case, case.desk.agent(id)) for id in agents]
+                teams = [sharing.team_button(case, case.desk.agent(id), "pass_on") for id in agents]
                 self._say(Line(words("choose")), self._buttons("person", first=teams))
                 await self._unanswered("choice")
             case Done(text, cited):
@@ -96,24 +94,21 @@ class Replier:
 
     async def _act(self) -> None:
         """The rulings that set something going, in place of an answer."""
-        case, words = self.case, self.case.words
+        case = self.case
         match ruling := self.decision.ruling:
             case Escalate(reason, priority, meanwhile):
                 if meanwhile and not self.agent.config.draft:
                     await self._say_meanwhile(meanwhile)
-                sealed = reason is Reason.CRASHED or is_unsure_of_team(case, self.agent)
-                escalation = await escalations.open_for(
-                    case, self.agent, reason, priority, sealed=sealed
-                )
-                escalations.announce(case, escalation)
+                if reason is Reason.CRASHED:  # nothing has screened them
+                    for message in self.batch:
+                        message.visibility = message.visibility.withheld()
+                        case.include(message.visibility)
+                escalation = await escalations.open_for(case, self.agent, reason, priority)
+                await escalations.announce(case, escalation)
             case UrgentTopic():
                 await escalations.raise_alarm(case, self.agent, ruling)
-            case Relay(withhold=False):
-                await relay(case, [m for m in self.batch if m.role is Role.REQUESTER])
             case Relay():
-                told = Line(words("withheld", team=self.agent.team))
-                buttons = self._buttons("ask_privately", "share")
-                case.say(told, buttons, only_for=self.batch[0].author)
+                await sharing.relay(case, [m for m in self.batch if m.role is Role.REQUESTER])
             case Propose(call):
                 await starting.proposed(case, self.agent, call)
             case MakePlan():
@@ -151,7 +146,7 @@ class Replier:
         """At the front desk nobody knows whose staff are wanted, so the requester says."""
         case = self.case
         if self.agent.id == ORCHESTRATOR and case.desk.registry.specialists:
-            teams = escalations.team_buttons(case, "reach_team")
+            teams = sharing.team_buttons(case, "reach_team")
             self._say(Line(case.words("no_answer_choose")), Buttons(teams), self._buttons("person"))
         else:
             self._say(Line(case.words("no_answer")), self._buttons("person", "wrong_team"))
@@ -174,7 +169,7 @@ class Replier:
             codes,
         )
         if codes.get("covered") is False:
-            await noting.unanswered(case, self.agent, self.batch)
+            await case.emit(events.Unanswered(self.agent.id))
         if text and self.agent.config.draft:
             await speaking.hold(case, self.agent, reply, max(m.id for m in self.batch))
         else:
@@ -194,7 +189,7 @@ class Replier:
 
     async def _unanswered(self, mode: str) -> None:
         speaking.answered(self.case, self.agent, mode=mode, covered=False)
-        await noting.unanswered(self.case, self.agent, self.batch)
+        await self.case.emit(events.Unanswered(self.agent.id))
 
     def _persona(self) -> Persona:
         return Persona(self.agent.config.name, self.agent.config.icon)
@@ -233,7 +228,7 @@ class Replier:
             for tool, label in self.case.desk.registry.actions(passage.article).items()
         }
         actions = [
-            Button(label, "act", f"{self.case.session.id}/{team}/{tool}", "primary")
+            Button(label, "act", value_of(self.case.session.target, team, tool), "primary")
             for (team, tool), label in offered.items()
         ]
         return self._buttons("solved", "person", "wrong_team", first=actions)
@@ -244,35 +239,4 @@ class Replier:
             names = tuple(name for name in names if name != "wrong_team")
         if session.direct and "person" in names:
             names += ("new_request",)
-        return Buttons((*first, *(self.case.words.button(name, session.id) for name in names)))
-
-
-def is_unsure_of_team(case: Case, agent: Agent) -> bool:
-    """Whether a card would carry a direct message's words to a team that nobody chose."""
-    unsure = agent.id == ORCHESTRATOR and bool(case.desk.registry.specialists)
-    after_private = case.session.private_to is not None and not agent.config.private
-    return case.session.direct and (unsure or after_private)
-
-
-async def relay(case: Case, messages: Sequence[Message]) -> None:
-    """What the requester adds while staff have the thread updates the card and reaches them."""
-    escalation = await case.escalation()
-    assert escalation
-    if escalation.sealed and case.session.direct:
-        escalations.ask_for_team(case)
-    elif case.session.direct or escalation.claimer:
-        for message in messages:
-            parts = relayed(case, escalation, message).parts
-            cards.under(case, escalation, *parts, message_id=message.id)
-    await cards.refresh(case, escalation)
-
-
-def relayed(case: Case, escalation: Escalation, message: Message) -> Content:
-    words, author = case.desk.words, Mention(message.author)
-    if escalation.claimer:
-        intro = words("relayed_to_claimer", who=Mention(escalation.claimer), requester=author)
-    else:
-        intro = words("relayed", requester=author)
-    names = ", ".join(file["name"] for file in message.files or ())
-    files = [Aside(words("relayed_files", files=names))] if names else []
-    return Content((Line(intro), *([Quote(message.text)] if message.text else []), *files))
+        return Buttons((*first, *map(self.case.button, names)))

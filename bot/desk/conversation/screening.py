@@ -13,7 +13,7 @@ SHORT_ANSWER = 4
 
 async def private_team(desk: Desk, text: str, session: Session | None = None) -> str | None:
     """The private specialist that should have this text, said in this session or on its own."""
-    heard, active = desk.wording.heard, session.agent if session else ORCHESTRATOR
+    heard, active = desk.wording.heard, desk.holder(session).id if session else ORCHESTRATOR
     if not recognition.has_topic(desk.wording, text):
         return None
     if (named := recognition.team_asked_for(desk, text)) and named.config.private:

@@ -18,6 +18,7 @@ from bot.desk.core.desk import Desk
 from bot.desk.core.people import Audience
 from bot.desk.core.platform import PlatformError
 from bot.desk.core.transcripts import said, today
+from bot.domain import visibility
 from bot.domain.inputs import File
 from bot.store import queries
 from bot.store.tables import Incident, Message, Role, Session, Stage
@@ -55,7 +56,10 @@ class Snapshot:
         elsewhere = (id for id in desk.registry.agents if desk.worker_of(id) != desk.only_agent)
         histories: dict[str, list[Said]] = {}
         for message in self.remembered:
-            histories.setdefault(message.agent or "", []).append(said(message))
+            if message.agent and visibility.may_see(
+                visibility.Model(message.agent), message.visibility
+            ):
+                histories.setdefault(message.agent, []).append(said(message))
         cited = (source for message in self.remembered for source in message.sources or ())
         return Turn(
             text=self.text,

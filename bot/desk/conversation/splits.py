@@ -9,13 +9,17 @@ from agents.config.registry import ORCHESTRATOR
 from agents.routing import guessing
 from bot.desk.conversation import screening
 from bot.desk.core import case as cases
-from bot.desk.core import people
+from bot.desk.core import people, targets
 from bot.desk.core.case import Case
 from bot.desk.core.desk import Desk, Refused
 from bot.domain import secrets
-from bot.domain.inputs import Action
+from bot.domain import session as states
+from bot.domain.commands import Command, value_of
 from bot.domain.places import Place
-from bot.store.tables import Post, Role, Stage
+from bot.domain.visibility import (
+    DIRECT,
+)
+from bot.store.tables import Post, Role, Session, Stage
 from bot.views import forms
 from bot.views.content import Aside, Button, Buttons, Form, Line, Quote
 
@@ -48,20 +52,20 @@ async def find(desk: Desk, text: str, readers: frozenset[str]) -> OtherPart | No
 
 def offer(case: Case, part: OtherPart) -> None:
     team = case.desk.agent(part.agent).team
-    value = f"{case.session.id}/{case.session.turns}/{part.agent}:{part.text}"
+    value = value_of(case.session.target, case.session.turns, part.agent, text=part.text)
     button = Button(case.words.plain("button_split", team=team), "split", value)
     case.say(Line(case.words("split_offer", team=team)), Buttons((button,)))
 
 
-async def confirm(desk: Desk, action: Action) -> Form | None:
+async def confirm(desk: Desk, command: Command) -> Form | None:
     """The part becomes a session of its own, in a thread, with nothing to tie it to the first."""
-    session_id, turn, agent_id = action.value.partition(":")[0].split("/")
-    session = await cases.peek(desk, int(session_id))
+    turn, agent_id = command.details
+    session = await targets.row(desk, Session, command)
     words = desk.wording.words(session.locale)
-    if action.person != session.requester:
+    if command.actor.person != session.requester:
         raise Refused(words("only_requester"))
-    if action.answers is None:
-        return forms.ask(words, "split", "text", initial=action.extra)
+    if command.answers is None:
+        return forms.ask(words, "split", "text", initial=command.text)
     if (agent := desk.agent(agent_id)) not in await people.teams_for(desk, session):
         raise Refused(words("no_such_team"))
     posted = select(Post.ref).where(Post.session_id == session.id, Post.ref.is_not(None))
@@ -77,9 +81,10 @@ async def confirm(desk: Desk, action: Action) -> Form | None:
         if place.thread:
             await other.bind(place)
         other.give_to(agent)
-        other.session.chosen, other.session.locale = True, session.locale
-        text = secrets.mask(action.answers["text"])
-        other.remember(Role.REQUESTER, session.requester, text, agent).stage = Stage.PENDING
+        other.apply(states.redirect(other.state, chosen=True))
+        other.session.locale = session.locale
+        text = secrets.mask(command.answers["text"])
+        other.remember(Role.REQUESTER, session.requester, text, agent, DIRECT).stage = Stage.PENDING
         other.say(Aside(words("split_sent", team=agent.team)), Quote(text))
         other.record("opened", actor=session.requester)
         other.wake()

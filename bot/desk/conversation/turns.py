@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import datetime
+import functools
 import time
 from collections.abc import Iterator, Sequence
 
@@ -12,22 +13,24 @@ from agents.config.registry import ORCHESTRATOR
 from agents.session.handoff import Handoff as Passed
 from agents.session.handoff import Packet, Why, brief
 from agents.session.turn import Done, Elsewhere, Escalate, Trail
-from bot.desk.conversation import deciding, snapshots
+from bot.desk.conversation import deciding, snapshots, withholding
 from bot.desk.conversation.deciding import Decision, Offer, Relay, Silence
 from bot.desk.conversation.replies import Replier
 from bot.desk.conversation.snapshots import Snapshot
-from bot.desk.core import accounts, metrics, placement
-from bot.desk.core import case as cases
+from bot.desk.core import jobs, metrics, placement
 from bot.desk.core import work as works
 from bot.desk.core.case import Case
 from bot.desk.core.desk import Desk
 from bot.desk.core.platform import PlatformError
-from bot.desk.outbox import delivery
+from bot.domain import session as states
 from bot.domain.places import Place
-from bot.store.tables import Ending, Handoff, Message, Role, Session, Stage, Status
+from bot.domain.session import Status
+from bot.domain.visibility import (
+    RESTRICTED,
+)
+from bot.store.tables import Handoff, Message, Role, Session, Stage
 from bot.views.content import Aside, Buttons, Channel, Line, Quote
 
-CRASHES_BEFORE_A_PERSON = 3
 # An agent's history is cut from the longer length to the shorter in one go, so that its prompt
 # keeps the same start, and stays cached, for many turns in between.
 LONGEST_HISTORY, TRIMMED_HISTORY = 24, 12
@@ -38,20 +41,23 @@ async def run(desk: Desk, key: str, crashes: int) -> None:
     while snapshot := await snapshots.read(desk, int(key)):
         await desk.take_in(snapshot.gauges.edition)
         started, about = time.monotonic(), {"desk.session": snapshot.session.id}
+        trail = Trail(desk.holder(snapshot.session))
         with (
-            delivery.outlasting_faults(),
             _working(desk, snapshot),
             tracing.span("turn", about, parent=_trace(snapshot.session)) as span,
         ):
-            if crashes < CRASHES_BEFORE_A_PERSON:
-                decision = await deciding.decide(desk, snapshot)
+            if crashes < jobs.CRASHES_BEFORE_A_PERSON:
+                think = deciding.decide(desk, snapshot, trail)
             else:
-                decision = deciding.after_crashes(desk, snapshot)
-            committed = await _commit(desk, snapshot, decision)
-            ruling = type(decision.ruling).__name__.lower()
-            span.set_attributes({"desk.outcome": ruling, "desk.committed": committed})
+                think = deciding.after_crashes(snapshot, trail)
+            commit = functools.partial(_commit, snapshot)
+            decision = await jobs.run(
+                desk, snapshot.session.id, trail, snapshot.gauges, think=think, commit=commit
+            )
+            ruling = type(decision.ruling).__name__.lower() if decision else "dropped"
+            span.set_attributes({"desk.outcome": ruling, "desk.committed": bool(decision)})
         metrics.turn_took(time.monotonic() - started)
-        if committed and (not snapshot.more or isinstance(decision.ruling, Offer | Elsewhere)):
+        if decision and (not snapshot.more or isinstance(decision.ruling, Offer | Elsewhere)):
             return
 
 
@@ -61,21 +67,15 @@ def _trace(session: Session) -> str | None:
     return packet.get("traceparent") or session.trace
 
 
-async def _commit(desk: Desk, snapshot: Snapshot, decision: Decision) -> bool:
-    """False if the session has changed since it was read: a person took over, or more was said."""
-    async with desk.turn_slots, works.begin(desk) as work:
-        case = await cases.lock(work, snapshot.session.id)
-        current = case is not None and case.session.version == snapshot.session.version
-        if case and current:
-            case.session.version += 1
-            work.db.add_all([*snapshot.batch, *snapshot.remembered])
-            await _apply(case, snapshot, decision)
-        elif case:
-            case.record("draft_dropped", agent=decision.trail.agent.id)
-        await accounts.account(
-            work, case.session.id if case else None, decision.trail, snapshot.gauges
-        )
-    return current
+async def _commit(snapshot: Snapshot, case: Case, decision: Decision) -> Decision | None:
+    """None if the session has changed since it was read: a person took over, or more was said."""
+    if case.session.version != snapshot.session.version:
+        case.record("draft_dropped", agent=decision.trail.agent.id)
+        return None
+    case.outdate()
+    case.work.db.add_all([*snapshot.batch, *snapshot.remembered])
+    await _apply(case, snapshot, decision)
+    return decision
 
 
 async def _apply(case: Case, snapshot: Snapshot, decision: Decision) -> None:
@@ -85,10 +85,12 @@ async def _apply(case: Case, snapshot: Snapshot, decision: Decision) -> None:
     match ruling:
         case Offer():
             _offer(case)
-        case Silence() | Relay(withhold=True):
+        case Silence():
             for message in snapshot.batch:
-                message.stage = Stage.PAST if isinstance(ruling, Silence) else Stage.WITHHELD
+                message.stage = Stage.PAST
             await Replier(case, decision, snapshot.batch).reply()
+        case Relay(withhold=True):
+            await withholding.withhold(case, snapshot.batch)
         case Elsewhere():
             _pass_on(case, snapshot, decision)
         case _ if decision.direct and snapshot.author != session.requester:
@@ -100,16 +102,15 @@ async def _apply(case: Case, snapshot: Snapshot, decision: Decision) -> None:
 
 async def _answer(case: Case, snapshot: Snapshot, decision: Decision) -> None:
     session, ruling, trail = case.session, decision.ruling, decision.trail
-    if session.status is Status.CLOSED:
-        await case.reopen(snapshot.author)
-    elif session.status is Status.OFFERED:
-        case.become(Status.OPEN)
+    await case.reopen(snapshot.author)
     if not isinstance(ruling, Relay):
         await _relocate(case, snapshot.batch, decision.direct)
-    session.turns += not isinstance(ruling, Relay)
-    session.chosen, session.ending, session.passing = False, None, None
+        session.turns += 1
+    case.apply(states.answer(case.state, solved=isinstance(ruling, Done)))
+    session.passing = None
     case.touch()
-    session.restricted |= trail.restricted
+    if trail.restricted:
+        case.include(RESTRICTED)
     for message in snapshot.batch:
         case.file(message, trail.agent)
     snapshot.batch[0].given = dataclasses.asdict(trail.given) if trail.given else None
@@ -121,8 +122,7 @@ async def _answer(case: Case, snapshot: Snapshot, decision: Decision) -> None:
 def _pass_on(case: Case, snapshot: Snapshot, decision: Decision) -> None:
     """The message stays unanswered, for the process that runs its agent. That has a deadline."""
     session, trail = case.session, decision.trail
-    if session.status is Status.OFFERED:
-        case.become(Status.OPEN)
+    case.apply(states.accept(case.state))
     _hand_over(case, snapshot, decision)
     wait = datetime.timedelta(seconds=case.desk.config.limits.seconds)
     passing = {"until": (case.work.now + wait).timestamp()} | (session.passing or {})
@@ -135,7 +135,7 @@ def _pass_on(case: Case, snapshot: Snapshot, decision: Decision) -> None:
 
 def _offer(case: Case) -> None:
     session = case.session
-    note = Line(case.words("offer")), Buttons((case.words.button("accept", session.id, "primary"),))
+    note = Line(case.words("offer")), Buttons((case.button("accept", style="primary"),))
     case.whisper(*note, place=case.place, ref=session.thread, to=session.requester)
     case.record("offered")
 
@@ -182,13 +182,11 @@ def _hand_over(case: Case, snapshot: Snapshot, decision: Decision) -> None:
         case.give_to(case.desk.agent(handoff.target))
     case.give_to(agent)
     handoffs = list(trail.handoffs)
-    if done:
-        case.session.ending = Ending.SOLVED
     # A private specialist keeps the thread, in case what comes next is an afterthought.
     if done and agent.id != ORCHESTRATOR and not agent.config.private:
         case.give_to(case.desk.registry.orchestrator)
         result = Packet(objective=board.get(agent.id, "summary"))
-        handoffs.append(Passed(agent.id, ORCHESTRATOR, Why.DONE, result, private=False))
+        handoffs.append(Passed(agent.id, ORCHESTRATOR, Why.DONE, result))
     _record(case, trail, handoffs)
 
 
@@ -204,7 +202,6 @@ def _record(case: Case, trail: Trail, handoffs: Sequence[Passed]) -> None:
             target=handoff.target,
             why=handoff.why,
             packet=handoff.packet.model_dump(),
-            private=handoff.private,
         )
         for handoff in handoffs
     )

@@ -1,6 +1,7 @@
 """Keeping what agents did on the way to an outcome, whether or not that outcome is committed."""
 
 import dataclasses
+import logging
 
 from sqlalchemy import delete, select
 from sqlalchemy.dialects.postgresql import insert
@@ -8,26 +9,43 @@ from sqlalchemy.dialects.postgresql import insert
 from agents.session.turn import Trail
 from agents.tools.artifacts import Loader
 from bot.desk.core import metrics
+from bot.desk.core import work as works
 from bot.desk.core.desk import Desk
 from bot.desk.core.work import Work
 from bot.store import queries
 from bot.store.queries import Gauges
-from bot.store.tables import Artifact, Health, ModelCall
+from bot.store.tables import Artifact, Health, ModelCall, Session
 from bot.views.content import line
+
+log = logging.getLogger(__name__)
 
 _WORTH_TELLING = ("unauthorised", "spend_limit", "unknown_model", "unavailable")
 
 
 async def account(work: Work, session_id: int | None, trail: Trail, gauges: Gauges) -> None:
     """Do this last in a transaction: every turn of the day writes the same row of spending."""
-    provider = work.desk.claude.provider if work.desk.claude else ""
     if session_id:
-        await _keep(work, session_id, trail, provider)
+        await _keep(work, session_id, trail)
     if trail.model_failure in _WORTH_TELLING:
         told = line(work.desk.words("model_trouble", code=trail.model_failure))
         await work.tell_admins(told, once=f"model:{trail.model_failure}:{work.now.date()}")
     await _track_health(work, trail, gauges)
     await _spend(work, trail)
+
+
+async def sweep_unaccounted(desk: Desk) -> None:
+    """Count the model calls of jobs that failed. If the database is down, they wait here."""
+    while desk.unaccounted:
+        session_id, trail = desk.unaccounted.pop()
+        try:
+            async with works.begin(desk) as work:
+                if await work.db.get(Session, session_id):
+                    _keep_calls(work, session_id, trail)
+                await _spend(work, trail)
+        except Exception:
+            log.warning("accounting_failed", exc_info=True)
+            desk.unaccounted.append((session_id, trail))
+            return
 
 
 def artifact_loader(desk: Desk, session_id: int) -> Loader:
@@ -41,7 +59,7 @@ def artifact_loader(desk: Desk, session_id: int) -> Loader:
     return load
 
 
-async def _keep(work: Work, session: int, trail: Trail, provider: str) -> None:
+async def _keep(work: Work, session: int, trail: Trail) -> None:
     agent = trail.agent.id
     if trail.model_failure:
         work.record(
@@ -49,7 +67,7 @@ async def _keep(work: Work, session: int, trail: Trail, provider: str) -> None:
             session=session,
             agent=agent,
             code=trail.model_failure,
-            provider=provider,
+            provider=_provider(work),
         )
     if trail.flagged:
         work.record("flagged", session=session, agent=agent, sentences=trail.flagged)
@@ -66,6 +84,15 @@ async def _keep(work: Work, session: int, trail: Trail, provider: str) -> None:
     for artifact in trail.artifacts:
         row = dataclasses.asdict(artifact) | {"session_id": session}
         await work.db.execute(insert(Artifact).values(row).on_conflict_do_nothing())
+    _keep_calls(work, session, trail)
+
+
+def _provider(work: Work) -> str:
+    return work.desk.claude.provider if work.desk.claude else ""
+
+
+def _keep_calls(work: Work, session: int, trail: Trail) -> None:
+    provider = _provider(work)
     for caller, usage in trail.usage:
         used = {name: value for name, value in vars(usage).items() if name != "tier"}
         work.db.add(

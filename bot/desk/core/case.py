@@ -16,23 +16,16 @@ from agents.session.blackboard import Blackboard
 from bot.desk.core import work as works
 from bot.desk.core.desk import Desk, Refused
 from bot.desk.core.work import Work
+from bot.domain import session as states
+from bot.domain.commands import value_of
+from bot.domain.events import Event
 from bot.domain.places import Place
+from bot.domain.session import SessionState, Status, Step
+from bot.domain.visibility import OPEN, Visibility
 from bot.store import queries
-from bot.store.tables import (
-    Ending,
-    Escalation,
-    Kind,
-    Message,
-    Post,
-    Role,
-    Sending,
-    Session,
-    Stage,
-    Status,
-    Thread,
-)
+from bot.store.tables import Escalation, Kind, Message, Post, Role, Sending, Session, Stage, Thread
 from bot.views import markdown
-from bot.views.content import Content, Line, Part, Persona, Prose
+from bot.views.content import Button, Content, Line, Part, Persona, Prose
 from bot.views.wording import Words
 
 
@@ -40,6 +33,11 @@ def place_of(session: Session) -> Place:
     return Place(
         session.platform, session.conversation, session.thread, session.direct, session.external
     )
+
+
+def owner_of(agent: Agent) -> str | None:
+    """Whom the agent's texts are private to."""
+    return agent.id if agent.config.private else None
 
 
 @dataclass
@@ -57,7 +55,11 @@ class Case:
 
     @property
     def agent(self) -> Agent:
-        return self.desk.agent(self.session.agent)
+        return self.desk.holder(self.session)
+
+    @property
+    def state(self) -> SessionState:
+        return self.session.state
 
     @property
     def words(self) -> Words:
@@ -108,6 +110,10 @@ class Case:
         where = dataclasses.replace(place, thread="") if place.thread == ref else place
         self.say(*parts, place=where, only_for=to)
 
+    def button(self, action: str, *details: object, style: Any = None) -> Button:
+        """One that is aimed at this session, in the requester's language."""
+        return self.words.button(action, value_of(self.session.target, *details), style)
+
     def warn_of_secret(self, place: Place, ref: str, author: str) -> None:
         self.whisper(Line(self.words("secret_masked")), place=place, ref=ref, to=author)
 
@@ -116,49 +122,64 @@ class Case:
     ) -> None:
         self.work.record(kind, session=self.session.id, actor=actor, agent=agent, **codes)
 
-    def wake(self) -> None:
-        """Queue a turn, which outdates any draft under way."""
+    async def emit(self, event: Event) -> None:
+        for listener in self.desk.listeners.get(type(event), ()):
+            await listener(self, event)
+
+    def outdate(self) -> None:
+        """A turn that is under way read an older session, and must not commit."""
         self.session.version += 1
+
+    def wake(self) -> None:
+        """Queue a turn, in place of any that is under way."""
+        self.outdate()
         self.work.enqueue(works.TURN, self.session.id)
 
     def touch(self) -> None:
         """Something happened, so the idle timer starts again. It never runs while staff are due."""
         session = self.session
         idle = datetime.timedelta(hours=self.desk.config.timers.check_in_hours)
-        session.active_at, session.checked_in = self.work.now, False
+        session.state, session.active_at = states.stir(session.state).state, self.work.now
         timed = session.status in (Status.OPEN, Status.OFFERED)
         session.due_at = self.work.now + idle if timed else None
 
-    def become(self, status: Status) -> None:
-        self.session.status, self.session.passing = status, None
-        self.session.version += 1
-        self.touch()
-
-    def close(self, ending: Ending, actor: str | None = None) -> None:
-        self.become(Status.CLOSED)
-        self.session.ending, self.session.closed_at = ending, self.work.now
-        self.record("closed", actor=actor, agent=self.session.agent, ending=ending)
+    def apply(self, step: Step, actor: str | None = None) -> None:
+        """Take a step that a transition of `bot.domain.session` has allowed."""
+        session, before = self.session, self.session.status
+        session.state = step.state
+        if session.status is not before:
+            session.passing = None
+            self.outdate()
+            self.touch()
+        match step.change:
+            case states.Hushed():
+                self.record("hushed", actor=actor)
+            case states.CheckedIn():
+                self.record("checked_in")
+            case states.Ended(ending):
+                session.closed_at = self.work.now
+                self.record("closed", actor=actor, agent=session.agent, ending=ending)
+            case states.Reopened():
+                session.closed_at, session.reopened = None, session.reopened + 1
+                self.record("reopened", actor=actor)
 
     async def reopen(self, actor: str, *, afresh: bool = True) -> None:
-        """`afresh` leaves the agents only the blackboard's summaries to start from."""
-        session = self.session
+        """If it is closed. `afresh` leaves the agents only the blackboard's summaries."""
+        if not isinstance(self.state, states.Closed):
+            return
         if afresh:
-            remembered = (Message.session_id == session.id) & (Message.stage == Stage.REMEMBERED)
-            await self.work.db.execute(update(Message).where(remembered).values(stage=Stage.PAST))
-        session.ending = session.closed_at = None
-        session.reopened += 1
-        session.quiet = False
-        self.become(Status.OPEN)
-        self.record("reopened", actor=actor)
+            ours = Message.session_id == self.session.id
+            remembered = update(Message).where(ours, Message.stage == Stage.REMEMBERED)
+            await self.work.db.execute(remembered.values(stage=Stage.PAST))
+        self.apply(states.reopen(self.state), actor)
 
     def give_to(self, agent: Agent) -> None:
         self.session.agent = agent.id
-        self.involve(agent)
+        self.include(OPEN.owned_by(owner_of(agent)))
 
-    def involve(self, agent: Agent) -> None:
-        if agent.config.private:
-            mixed = self.session.private_to not in (None, agent.id)
-            self.session.private_to = queries.SEVERAL_TEAMS if mixed else agent.id
+    def include(self, label: Visibility) -> None:
+        """The session now holds something with this label, which its notes may draw on."""
+        self.session.visibility = self.session.visibility.join(label)
 
     @contextlib.contextmanager
     def notes(self) -> Iterator[Blackboard]:
@@ -179,10 +200,13 @@ class Case:
     def file(self, message: Message, agent: Agent) -> None:
         """Put a message in an agent's history."""
         message.stage, message.turn = Stage.REMEMBERED, self.session.turns
-        message.agent, message.private = agent.id, agent.config.private
+        message.agent, message.visibility = agent.id, message.visibility.owned_by(owner_of(agent))
 
-    def remember(self, role: Role, author: str, text: str, agent: Agent) -> Message:
+    def remember(
+        self, role: Role, author: str, text: str, agent: Agent, label: Visibility
+    ) -> Message:
         """Store something that is posted from here, as part of an agent's history."""
+        self.include(label)
         place = self.place
         message = Message(
             session_id=self.session.id,
@@ -192,7 +216,8 @@ class Case:
             at=self.work.now,
             author=author,
             role=role,
-            text=text.replace("\0", ""),
+            text=text,
+            visibility=label,
         )
         self.file(message, agent)
         self.work.db.add(message)
@@ -222,12 +247,15 @@ class Case:
         self.session.direct, self.session.external = place.direct, place.external
 
 
-async def start(work: Work, place: Place, requester: str, parent: int | None = None) -> Case:
+async def start(
+    work: Work, place: Place, requester: str, parent: int | None = None, *, offered: bool = False
+) -> Case:
     """A new session, not yet bound to its thread."""
     session = Session(
         parent_id=parent,
         requester=requester,
-        status=Status.OPEN,
+        state=states.Offered() if offered else states.Open(),
+        visibility=OPEN,
         agent=ORCHESTRATOR,
         platform=place.platform,
         conversation=place.conversation,

@@ -3,19 +3,29 @@
 import asyncio
 import contextlib
 import datetime
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Coroutine,
+    Iterable,
+    Mapping,
+    Sequence,
+)
 from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy.ext.asyncio import AsyncSession, async_sessionmaker
 
-from agents.config.keys import DeskConfig
+from agents.config.keys import AgentConfig, DeskConfig
 from agents.config.registry import Agent, Registry
 from agents.llm.model import Model
 from agents.routing.expertise import Expertise
+from agents.session.turn import Trail
 from agents.tools.gateway import Gateway
 from bot.desk.core.platform import Platform
 from bot.store.queue import Queue
+from bot.store.tables import Session
 from bot.views.content import Text
 from bot.views.wording import Wording, Words
 
@@ -45,6 +55,12 @@ class Desk:
     take_in: Callable[[int], Awaitable[None]] = field(init=False)
     # Turns use the database a few at a time, so that intake never queues behind a burst of them.
     turn_slots: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(2))
+    # Who hears of each kind of event, in the transaction that raised it. Each takes a `Case`.
+    listeners: Mapping[type, Sequence[Callable[[Any, Any], Awaitable[None]]]] = field(
+        default_factory=dict
+    )
+    # Model calls whose job failed, by session, until the database has taken them.
+    unaccounted: list[tuple[int, Trail]] = field(default_factory=list)
     background: set[asyncio.Task[None]] = field(default_factory=set)
 
     @property
@@ -60,9 +76,28 @@ class Desk:
         """The wording for staff and admins."""
         return self.wording.words(self.config.language)
 
-    def agent(self, agent_id: str) -> Agent:
-        """The orchestrator stands in for a specialist whose folder has been removed."""
-        return self.registry.agents.get(agent_id, self.registry.orchestrator)
+    def agent(self, agent_id: str | None) -> Agent:
+        """The orchestrator for no id, and a private stand-in for one that the folder has lost."""
+        if not agent_id:
+            return self.registry.orchestrator
+        return self.registry.agents.get(agent_id) or self._departed(agent_id, private=True)
+
+    def holder(self, session: Session) -> Agent:
+        """The session's agent. If that has gone, the orchestrator takes only an ordinary one."""
+        if agent := self.registry.agents.get(session.agent):
+            return agent
+        if session.private_to or session.restricted or session.with_staff:
+            return self._departed(session.agent, private=session.private_to is not None)
+        return self.registry.orchestrator
+
+    def has_departed(self, agent: Agent) -> bool:
+        return agent.id not in self.registry.agents
+
+    def _departed(self, agent_id: str, *, private: bool) -> Agent:
+        """It has no articles, staff or channel, so nothing falls to it or through it."""
+        keys = {"name": agent_id, "description": agent_id, "private": private}
+        config = AgentConfig.model_validate(keys | {"hours": self.config.hours})
+        return Agent(agent_id, config, (), agent_id)
 
     def claude_within(self, spent_today: float) -> Model | None:
         """The model, unless the day's spending has reached its cap."""
@@ -78,7 +113,7 @@ class Desk:
 
     def channel_of(self, team: Agent, platform: str) -> str:
         """With none on this platform, posting fails and the admins are told."""
-        channels = team.config.escalation_channel
+        channels = team.config.escalation_channel or (team.id,)
         return (self.ids_on(platform, channels) or channels)[0]
 
     @contextlib.asynccontextmanager

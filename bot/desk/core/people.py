@@ -1,10 +1,12 @@
-"""Who is staff, who is an admin, and who may read what. A look-up that fails denies."""
+"""Who is staff, who is an admin, and whose audiences a person is in.
+
+A look-up that fails for now raises `PlatformError`, so that its job or click is tried again. One
+that the platform refuses for good, as for a deleted group, finds nobody.
+"""
 
 import asyncio
-import contextlib
-import contextvars
 import logging
-from collections.abc import Awaitable, Iterable, Iterator
+from collections.abc import Awaitable, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -19,8 +21,6 @@ T = TypeVar("T")
 
 LOOKUP_SECONDS = 2  # a click or an event must be acknowledged within three
 
-_insisting = contextvars.ContextVar("insisting", default=False)
-
 
 @dataclass(frozen=True, slots=True)
 class Audience:
@@ -32,26 +32,21 @@ class Audience:
     outsider: bool  # the company's articles are not for this asker, or not for this channel
     overheard: bool  # the asker may read them, but a guest in the channel may not
 
-
-@contextlib.contextmanager
-def insisting(able: bool = True) -> Iterator[None]:
-    """For work that will be tried again: a fault that may pass is raised, and denies nobody."""
-    token = _insisting.set(able)
-    try:
-        yield
-    finally:
-        _insisting.reset(token)
+    @classmethod
+    def unknown(cls, who: str) -> "Audience":
+        """For a request that must go on without its look-ups. It gets no article."""
+        return cls(None, frozenset(), frozenset({who}), outsider=True, overheard=False)
 
 
-async def _or(denied: T, lookup: Awaitable[T], seconds: float = LOOKUP_SECONDS) -> T:
+async def _or(refused: T, lookup: Awaitable[T], seconds: float = LOOKUP_SECONDS) -> T:
     try:
         async with asyncio.timeout(seconds):
             return await lookup
-    except (PlatformError, TimeoutError) as error:
-        log.warning("lookup_failed", extra={"code": str(error) or "timeout"})
-        if _insisting.get() and not isinstance(error, Undeliverable):
-            raise PlatformError("lookup_failed") from None
-        return denied
+    except Undeliverable as error:
+        log.warning("lookup_refused", extra={"code": str(error)})
+        return refused
+    except TimeoutError:
+        raise PlatformError("lookup_timeout") from None
 
 
 async def person(desk: Desk, platform: str, who: str) -> Person | None:

@@ -8,6 +8,8 @@ from agents.config.registry import Agent
 from bot.desk.core import case as cases
 from bot.desk.core.case import Case
 from bot.desk.core.desk import Desk
+from bot.domain import session as states
+from bot.domain import visibility
 from bot.domain.places import Place
 from bot.store.tables import (
     Message,
@@ -20,7 +22,9 @@ from bot.views.content import Line
 
 async def direct_place(desk: Desk, session: Session, agent: Agent) -> Place | None:
     """Where the session must go before this agent has it. Ask before the transaction begins."""
-    if session.direct or not (agent.config.private or agent.config.audience):
+    reply = visibility.DIRECT if agent.config.audience else visibility.OPEN
+    reply = reply.owned_by(cases.owner_of(agent))
+    if not visibility.must_go_direct(reply, in_direct=session.direct, overheard=False):
         return None
     return await desk.platforms[session.platform].directory.direct(session.requester)
 
@@ -58,7 +62,7 @@ async def go_direct(case: Case, place: Place) -> None:
     """Continue in a direct message. The thread gets a line that names no topic or team."""
     case.say(Line(case.words("moved_to_direct")))
     await take_direct(case, place)
-    case.session.quiet = False
+    case.apply(states.address(case.state))
     case.record("moved_to_direct")
 
 
@@ -69,5 +73,6 @@ async def split_off(case: Case, messages: Sequence[Message], direct: Place) -> N
     for message in messages:
         message.session_id, message.stage = child.session.id, Stage.PENDING
         message.addressed = True
+        child.include(message.visibility)
     child.record("opened", actor=messages[0].author)
     child.wake()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from bot.domain.inputs import File
+from bot.domain.inputs import File, Input
 from bot.domain.places import Place
 from bot.views.content import Content
 
@@ -27,7 +27,7 @@ class Undeliverable(PlatformError):
 
 
 @dataclass(frozen=True, slots=True)
-class Person:
+class Person(Input):
     id: str
     name: str
     guest: bool = False

@@ -1,16 +1,17 @@
 """One transaction, with the events, posts and jobs that commit or vanish with it."""
 
 import contextlib
+import contextvars
 import datetime
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, field
 
 from sqlalchemy import func, select
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from bot.desk.core import metrics, people
+from bot.desk.core import metrics
 from bot.desk.core.desk import Desk
 from bot.domain.places import Place
 from bot.store.queue import Job
@@ -22,7 +23,9 @@ TURN = "turn"
 PASSED_TURN = "passed_turn"  # has its own lock, so that a stopped worker holds up no plain turn
 DELIVER = "deliver"
 EVENT = "event"
-RESUME = "resume"
+
+# True within `begin`, where nothing may wait for a platform, a search or a model.
+under_way = contextvars.ContextVar("transaction", default=False)
 
 
 @dataclass
@@ -83,11 +86,19 @@ class Work:
         """Send someone a direct message."""
         self.post(Place(platform, person, direct=True), shown, session_id=session)
 
+    def alert(
+        self, platform: str, ids: Iterable[str], shown: Content, session: int | None = None
+    ) -> None:
+        """Send a direct message to each of these people, and to each member of these groups."""
+        alert = uuid.uuid4().hex
+        for id in self.desk.ids_on(platform, ids):
+            place = Place(platform, id, direct=True)
+            self.post(place, shown, lane=f"{alert}:{id}", kind=Kind.ALERT, session_id=session)
+
     async def tell_admins(self, shown: Content, *, once: str) -> None:
         if await self.first_time(once):
             for platform in self.desk.platforms:
-                for admin in await people.expand(self.desk, platform, self.desk.config.admins):
-                    self.tell(platform, admin, shown)
+                self.alert(platform, self.desk.config.admins, shown)
 
     async def first_time(self, key: str) -> bool:
         """True in exactly one transaction for each key, however many replicas ask."""
@@ -103,7 +114,11 @@ class Work:
 async def begin(desk: Desk) -> AsyncIterator[Work]:
     async with desk.connect.begin() as db:
         work = Work(desk, db, desk.clock())
-        yield work
+        entered = under_way.set(True)
+        try:
+            yield work
+        finally:
+            under_way.reset(entered)
         if subscribed := [event for event in work.events if event.kind in desk.registry.subscribed]:
             await db.flush()
             for event in subscribed:

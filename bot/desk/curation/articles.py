@@ -9,13 +9,14 @@ from pathlib import Path
 from sqlalchemy import select
 
 from bot.desk.core import case as cases
+from bot.desk.core import targets
 from bot.desk.core import work as works
 from bot.desk.core.desk import Desk, Refused
 from bot.desk.core.work import Work
 from bot.desk.curation import drafting, lessons, permissions
 from bot.desk.curation.drafting import Draft
 from bot.domain import secrets
-from bot.domain.inputs import Action
+from bot.domain.commands import Command
 from bot.store.learning import SavedArticle
 from bot.store.tables import Escalation
 from bot.views.content import Aside, Content, Form, Line, Part, Question, Strong, Text, line
@@ -25,50 +26,47 @@ from knowledge.sources import shelf
 FOLDER = "saved"
 
 
-async def save(desk: Desk, action: Action) -> Form | Content:
+async def save(desk: Desk, command: Command) -> Form | Content:
     """The button's value may carry the model's draft after the escalation's id."""
-    async with desk.reading() as db:
-        escalation = await db.get(Escalation, action.id)
-    if escalation is None:
-        raise Refused(desk.words("gone"))
-    await permissions.require(desk, action, escalation.team, admins=False)
-    if escalation.sealed or not escalation.ending:
+    escalation = await targets.row(desk, Escalation, command)
+    await permissions.require(desk, command, escalation.team, admins=False)
+    if not escalation.ending:
         raise Refused(desk.words("stale_button"))
-    if action.answers is None:
-        return await _begin(desk, action, escalation)
+    if command.answers is None:
+        return await _begin(desk, command, escalation)
     article = SavedArticle(escalation_id=escalation.id, agent=escalation.team)
-    draft = _typed(action)
+    draft = _typed(command)
     if problem := await _problem(desk, draft):
         return _form(desk, article.agent, draft, Line(problem))
     slug = "-".join(re.findall(r"[a-z0-9]+", draft.title.lower()))[:60].strip("-") or "article"
     article.path = f"{FOLDER}/{slug}-{uuid.uuid4().hex[:6]}.md"
     async with cases.opened(desk, escalation.session_id) as case:
         await _refuse_a_second(case.work, escalation)
-        await _approve(case.work, article, draft, action.person)
-        case.record("article_saved", actor=action.person, agent=article.agent)
+        await _approve(case.work, article, draft, command.actor.person)
+        case.record("article_saved", actor=command.actor.person, agent=article.agent)
     agent = desk.agent(article.agent).config.name
     return line(desk.words("article_saved", title=Strong(draft.title), agent=agent))
 
 
-async def edit(desk: Desk, action: Action) -> Form | Content:
-    seen = await _permitted(desk, action)
-    if action.answers is None:
+async def edit(desk: Desk, command: Command) -> Form | Content:
+    seen = await _permitted(desk, command)
+    if command.answers is None:
         return _form(desk, seen.agent, Draft(title=seen.title, text=seen.text))
-    draft = _typed(action)
+    draft = _typed(command)
     if problem := await _problem(desk, draft):
         return _form(desk, seen.agent, draft, Line(problem))
     async with works.begin(desk) as work:
         article = await _locked(work, seen)
         if (article.title, article.text) == (draft.title, draft.text):
             return line(desk.words("article_unchanged"))
-        await _approve(work, article, draft, action.person)
-        work.record("article_edited", actor=action.person, agent=seen.agent, article=seen.id)
+        await _approve(work, article, draft, command.actor.person)
+        work.record("article_edited", actor=command.actor.person, agent=seen.agent, article=seen.id)
     return line(desk.words("article_edited", title=Strong(draft.title)))
 
 
-async def remove(desk: Desk, action: Action) -> Form | Content:
-    seen, words = await _permitted(desk, action), desk.words
-    if action.answers is None:
+async def remove(desk: Desk, command: Command) -> Form | Content:
+    seen, words = await _permitted(desk, command), desk.words
+    if command.answers is None:
         asked = Line(words("article_remove_ask", title=Strong(seen.title)))
         return Form(
             words.plain("article_remove_title"), words.plain("button_remove_article"), (), (asked,)
@@ -76,19 +74,21 @@ async def remove(desk: Desk, action: Action) -> Form | Content:
     async with works.begin(desk) as work:
         await work.db.delete(await _locked(work, seen))
         await lessons.publish(work)
-        work.record("article_removed", actor=action.person, agent=seen.agent, article=seen.id)
+        work.record(
+            "article_removed", actor=command.actor.person, agent=seen.agent, article=seen.id
+        )
     return line(words("article_removed", title=Strong(seen.title)))
 
 
-async def _begin(desk: Desk, action: Action, escalation: Escalation) -> Form | Content:
+async def _begin(desk: Desk, command: Command, escalation: Escalation) -> Form | Content:
     session = await cases.peek(desk, escalation.session_id)
     exchange = await drafting.exchange(desk, session, escalation)
     async with works.begin(desk) as work:
         await _refuse_a_second(work, escalation)
-        if desk.claude and not action.extra:
-            work.enqueue(drafting.WRITE, f"{escalation.id}:{action.person}")
+        if desk.claude and not command.text:
+            work.enqueue(drafting.WRITE, f"{escalation.id}:{command.actor.person}")
             return line(desk.words("article_drafting"))
-    title, written, text = action.extra.partition("\n")
+    title, written, text = command.text.partition("\n")
     draft = Draft(title=title, text=text) if written else exchange.draft
     notes = ["article_scrubbed"]
     notes += ["article_was_private"] if session.private_to or session.restricted else []
@@ -108,12 +108,9 @@ async def _approve(work: Work, article: SavedArticle, draft: Draft, person: str)
     await lessons.publish(work)
 
 
-async def _permitted(desk: Desk, action: Action) -> SavedArticle:
-    async with desk.reading() as db:
-        article = await db.get(SavedArticle, action.id)
-    if article is None:
-        raise Refused(desk.words("article_gone"))
-    await permissions.require(desk, action, article.agent)
+async def _permitted(desk: Desk, command: Command) -> SavedArticle:
+    article = await targets.row(desk, SavedArticle, command, "article_gone")
+    await permissions.require(desk, command, article.agent)
     return article
 
 
@@ -135,8 +132,8 @@ def _form(desk: Desk, agent_id: str, draft: Draft, *notes: Part) -> Form:
     return Form(title, submit, questions, (readers, *notes))
 
 
-def _typed(action: Action) -> Draft:
-    typed = {name: text.replace("\0", "") for name, text in (action.answers or {}).items()}
+def _typed(command: Command) -> Draft:
+    typed = command.answers or {}
     return Draft(title=" ".join(typed["title"].split()), text=typed["text"].strip())
 
 

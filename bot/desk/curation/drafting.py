@@ -13,12 +13,17 @@ from sqlalchemy import select
 from agents.conversation import prompting
 from agents.llm.model import Model, ModelFailed, Prompt
 from agents.session.turn import Trail
-from bot.desk.core import accounts, disclosure, people
 from bot.desk.core import case as cases
+from bot.desk.core import disclosure, jobs, people
+from bot.desk.core.case import Case
 from bot.desk.core.desk import Desk, Refused
 from bot.desk.curation import noting
 from bot.domain import scrubbing
+from bot.domain.commands import value_of
 from bot.domain.places import Place
+from bot.domain.visibility import (
+    Staff,
+)
 from bot.store import queries
 from bot.store.tables import Escalation, Message, Role, Session
 from bot.views.content import LONGEST_EDITABLE, Button, Buttons, Line, clipped
@@ -58,7 +63,7 @@ async def exchange(desk: Desk, session: Session, escalation: Escalation) -> Exch
     said = select(Message).where(Message.session_id == session.id).order_by(Message.id)
     async with desk.reading() as db:
         everything = (await db.scalars(said.where(Message.at <= escalation.closed_at))).all()
-    messages = disclosure.readable(everything, escalation.team)
+    messages = disclosure.messages(everything, Staff(escalation.team))
     replies = disclosure.staff_replies(messages, escalation)
     if not replies:
         raise Refused(desk.words("article_nothing"))
@@ -81,18 +86,23 @@ async def run(desk: Desk, key: str, crashes: int) -> None:
         gauges = await queries.gauges(db, person, desk.clock())
     if escalation is None:
         return
-    with contextlib.suppress(Refused):
+    trail, claude = Trail(desk.agent(escalation.team)), desk.claude_within(gauges.spent_today)
+
+    async def think() -> str:
+        if crashes or not claude:
+            return PLAIN
         session = await cases.peek(desk, escalation.session_id)
-        trail, draft = Trail(desk.agent(escalation.team)), PLAIN
-        if not crashes and (claude := desk.claude_within(gauges.spent_today)):
-            draft = await _written(desk, claude, await exchange(desk, session, escalation), trail)
+        return await _written(desk, claude, await exchange(desk, session, escalation), trail)
+
+    async def commit(case: Case, draft: str) -> None:
         label = desk.words.plain("button_review_article")
-        review = Button(label, "save_article", f"{escalation.id}:{draft}", "primary")
-        ready = Line(desk.words("article_ready", id=session.id))
-        async with cases.opened(desk, session.id) as case:
-            channel = Place(session.platform, escalation.channel)
-            case.say(ready, Buttons((review,)), place=channel, only_for=person)
-            await accounts.account(case.work, session.id, trail, gauges)
+        review = Button(label, "save_article", value_of(escalation.target, text=draft), "primary")
+        ready = Line(desk.words("article_ready", id=case.session.id))
+        channel = Place(case.session.platform, escalation.channel)
+        case.say(ready, Buttons((review,)), place=channel, only_for=person)
+
+    with contextlib.suppress(Refused):
+        await jobs.run(desk, escalation.session_id, trail, gauges, think=think(), commit=commit)
 
 
 async def _written(desk: Desk, claude: Model, given: Exchange, trail: Trail) -> str:

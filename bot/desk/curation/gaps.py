@@ -1,17 +1,18 @@
 """The questions that the articles did not answer, grouped by meaning and ranked by people."""
 
 import collections
+import dataclasses
 import datetime
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.ext.asyncio import AsyncSession
 
-from agents.config.registry import ORCHESTRATOR
 from agents.routing import topics
 from bot.domain import scrubbing
+from bot.domain.visibility import Viewer, may_see
 from bot.store.learning import Gap, Lack
 from bot.store.tables import Message, Session
 from bot.views.content import clipped
@@ -45,18 +46,27 @@ class Group:
         return len({asking.author for asking in self.askings if lack in (None, asking.lack)})
 
 
-async def read(db: AsyncSession, *visible: ColumnElement[bool]) -> list[Asking]:
-    """The latest gaps. The caller says which teams' and which private sessions' it may have."""
-    unrouted = Session.direct & (Gap.agent == ORCHESTRATOR)
+async def read(
+    db: AsyncSession, viewers: Collection[Viewer], *wanted: ColumnElement[bool]
+) -> list[Asking]:
+    """The latest gaps whose questions one of the viewers may see."""
     query = (
-        select(Message.text, Gap.agent, Message.author, Gap.lack, Gap.at, Gap.nearest)
+        select(Gap, Message, Session)
         .join_from(Gap, Message)
         .join(Session, Session.id == Gap.session_id)
-        .where(*visible, ~Session.restricted, ~unrouted, Message.text != "")
-        .where(~Message.private | (Session.private_to == Gap.agent))
+        .where(*wanted, Message.text != "")
+        .where(Message.openly | (Message.shared_with != []))  # which saves reading the rest
         .order_by(Gap.at.desc(), Gap.message_id.desc())
     )
-    return [Asking(*row) for row in await db.execute(query.limit(MOST_READ))]
+    askings = []
+    for gap, message, session in await db.execute(query.limit(MOST_READ)):
+        # Even a question that was asked openly says something of a session that went on to close.
+        label = message.visibility.join(dataclasses.replace(session.visibility, openly=True))
+        if any(may_see(viewer, label) for viewer in viewers):
+            askings.append(
+                Asking(message.text, gap.agent, message.author, gap.lack, gap.at, gap.nearest)
+            )
+    return askings
 
 
 async def ranked(askings: Sequence[Asking], similarity: Similarity) -> list[Group]:

@@ -51,7 +51,9 @@ async def read(db: AsyncSession, known: Lessons) -> Lessons:
         select(Correction.agent, func.left(Message.text, LONGEST_EXAMPLE))
         .join(Message)
         .where(
-            Correction.teaches, Message.text != "", ~Message.private | Message.agent.is_not(None)
+            Correction.teaches,
+            Message.text != "",
+            Message.agent.is_not(None) | (Message.openly & Message.private_to.is_(None)),
         )
         .order_by(Correction.message_id.desc())
         .limit(MOST_EXAMPLES)
@@ -141,6 +143,9 @@ class SavedFolder:
             agents = {id: self._taught(agent, lessons) for id, agent in registry.agents.items()}
             self._last = registry, lessons, dataclasses.replace(registry, agents=agents)
         return self._last[2]
+
+    def holds(self, path: Path) -> bool:
+        return path.is_relative_to(self._path)
 
     def superseded(self, registry: Registry, lessons: Lessons) -> set[tuple[str, str]]:
         """The saved articles whose place a file in the desk folder has taken."""

@@ -9,17 +9,18 @@ from sqlalchemy import ColumnElement, delete, func, select, text, update
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from agents.routing.expertise import Expertise
-from bot.desk.core import people
+from bot.desk.core import people, targets
 from bot.desk.core import work as works
 from bot.desk.core.case import Case, place_of
 from bot.desk.core.desk import Desk, Refused
 from bot.desk.core.work import Work
 from bot.desk.curation import lessons, permissions
-from bot.domain import secrets
-from bot.domain.inputs import Action
+from bot.domain import secrets, visibility
+from bot.domain.commands import Command, Target
 from bot.domain.places import Place
+from bot.domain.session import Status
 from bot.store.learning import Citation
-from bot.store.tables import Role, Session, Status
+from bot.store.tables import Role, Session
 from bot.views import forms
 from bot.views.content import (
     Buttons,
@@ -47,7 +48,7 @@ _UNTOLD = text("NOT citations.told")
 class Outdated(NamedTuple):
     """An article that has changed or gone, and the answers that came from it before."""
 
-    id: int  # of one of their citations
+    target: Target  # one of their citations
     agent: str
     path: str
     title: str
@@ -96,16 +97,19 @@ def described(desk: Desk, article: Outdated, readers: frozenset[str]) -> tuple[L
         count=f"{article.threads:,}",
         when=Moment(article.latest, relative=True),
     )
-    buttons = words.button("recall", article.id, "primary"), words.button("let_stand", article.id)
+    buttons = (
+        words.button("recall", article.target, "primary"),
+        words.button("let_stand", article.target),
+    )
     return Line(told), Buttons(buttons)
 
 
-async def send(desk: Desk, action: Action) -> Form | Content:
+async def send(desk: Desk, command: Command) -> Form | Content:
     """The form shows who would get the correction."""
-    seen, words = await _permitted(desk, action), desk.words
-    if action.answers is None:
-        return await _form(desk, action, seen)
-    correction = action.answers["text"].replace("\0", "").strip()
+    seen, words = await _permitted(desk, command), desk.words
+    if command.answers is None:
+        return await _form(desk, command, seen)
+    correction = command.answers["text"].strip()
     if not correction or secrets.mask(correction) != correction:
         raise Refused(words("secret_in_reply" if correction else "recall_empty"))
     old = _old(desk, seen.agent, seen.path)
@@ -117,19 +121,19 @@ async def send(desk: Desk, action: Action) -> Form | Content:
         reached = Citation.session_id.in_([session.id for session in sessions])
         await work.db.execute(delete(Citation).where(old, reached))
         for session in sessions:
-            _correct(Case(work, session), seen, correction, action.person)
+            _correct(Case(work, session), seen, correction, command.actor.person)
         left = await _summary(desk, work.db, seen.agent, seen.path)
     sent = words("recall_sent", count=f"{len(sessions):,}")
     return line(sent + words("recall_left", count=f"{left.threads:,}") if left else sent)
 
 
-async def let_stand(desk: Desk, action: Action) -> Content:
+async def let_stand(desk: Desk, command: Command) -> Content:
     """The change, a mended typo perhaps, makes no earlier answer wrong."""
-    seen = await _permitted(desk, action)
+    seen = await _permitted(desk, command)
     async with works.begin(desk) as work:
         await _be_first(work, seen)
         await work.db.execute(delete(Citation).where(_old(desk, seen.agent, seen.path)))
-        work.record("let_stand", actor=action.person, agent=seen.agent)
+        work.record("let_stand", actor=command.actor.person, agent=seen.agent)
     return line(desk.words("recall_stands"))
 
 
@@ -138,11 +142,14 @@ def _correct(case: Case, cited: Citation, correction: str, person: str) -> None:
     intro = case.words("recalled", who=Mention(person), team=agent.team, title=Strong(cited.title))
     case.say(Line(intro), Prose(correction))
     if case.session.status is not Status.CLOSED:  # so that the agent does not repeat itself
-        case.remember(Role.STAFF, person, correction, agent if agent.config.private else case.agent)
+        label = visibility.said(direct=case.session.direct, to_team=agent.id)
+        case.remember(
+            Role.STAFF, person, correction, agent if agent.config.private else case.agent, label
+        )
     case.record("recalled", actor=person, agent=agent.id)
 
 
-async def _form(desk: Desk, action: Action, cited: Citation) -> Form:
+async def _form(desk: Desk, command: Command, cited: Citation) -> Form:
     words = desk.words
     answered = select(Citation.session_id).where(_old(desk, cited.agent, cited.path))
     ours = Session.private_to.is_(None) | (Session.private_to == cited.agent)
@@ -152,10 +159,10 @@ async def _form(desk: Desk, action: Action, cited: Citation) -> Form:
         sessions = (await db.scalars(named.limit(MOST_NAMED))).all()
     if article is None:
         raise Refused(words("recall_done"))
-    rows = [_row(desk, session, action.platform) for session in sessions]
+    rows = [_row(desk, session, command.actor.platform) for session in sessions]
     if others := article.threads - len(sessions):
         rows.append(words("recall_others", count=f"{others:,}"))
-    readers = await people.identities(desk, action.platform, action.person)
+    readers = await people.identities(desk, command.actor.platform, command.actor.person)
     intro: tuple[Part, ...] = described(desk, article, readers)[0], Line(joined("\n", rows))
     return dataclasses.replace(forms.ask(words, "recall", "text"), intro=intro)
 
@@ -170,12 +177,9 @@ def _row(desk: Desk, session: Session, platform: str) -> Text:
     return words("recall_row", who=Mention(session.requester), when=when, where=where)
 
 
-async def _permitted(desk: Desk, action: Action) -> Citation:
-    async with desk.reading() as db:
-        cited = await db.get(Citation, action.id)
-    if cited is None:
-        raise Refused(desk.words("recall_done"))
-    await permissions.require(desk, action, cited.agent)
+async def _permitted(desk: Desk, command: Command) -> Citation:
+    cited = await targets.row(desk, Citation, command, "recall_done")
+    await permissions.require(desk, command, cited.agent)
     await lessons.be_current(desk)
     if cited.version in _versions(desk.expertise, cited.agent, cited.path):
         raise Refused(desk.words("recall_current"))
@@ -196,7 +200,7 @@ async def _summary(desk: Desk, db: AsyncSession, agent: str, path: str) -> Outda
         return None
     totals = select(func.count(Citation.session_id.distinct()), func.max(Citation.at)).where(old)
     threads, latest = (await db.execute(totals)).one()
-    return Outdated(first.id, agent, path, first.title, first.restricted, threads, latest)
+    return Outdated(first.target, agent, path, first.title, first.restricted, threads, latest)
 
 
 def _changed(expertise: Expertise, cited: Sequence[Sequence[str]]) -> set[tuple[str, str]]:

@@ -12,6 +12,7 @@ from agents.routing import privacy
 from agents.routing.expertise import Expertise
 from bot.desk.curation import noting
 from bot.domain import scrubbing
+from bot.domain.visibility import Anyone, may_see
 from bot.store.learning import Correction
 from bot.store.tables import Message, Session
 from bot.views.wording import Wording
@@ -45,15 +46,19 @@ class Change:
 
 
 async def read(db: AsyncSession) -> list[SavedCase]:
-    private = Session.private_to.is_not(None) | Session.restricted | Session.direct
     rows = await db.execute(
-        select(Message.text, Correction.agent, private)
+        select(Message, Correction.agent, Session)
         .join_from(Correction, Message)
         .join(Session, Session.id == Correction.session_id)
         .where(Message.text != "")
         .order_by(Message.id)
     )
-    return [SavedCase(*row) for row in rows]
+    return [
+        SavedCase(
+            message.text, agent, not may_see(Anyone(), message.visibility.join(session.visibility))
+        )
+        for message, agent, session in rows
+    ]
 
 
 async def handle(expertise: Expertise, wording: Wording, text: str) -> Handling:

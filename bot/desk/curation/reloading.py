@@ -8,14 +8,15 @@ import time
 from collections.abc import Hashable, Sequence
 from pathlib import Path
 
-from agents.config import folder
+from agents.config import folder, salvage
 from agents.config.folder import InvalidDesk
 from agents.config.registry import Registry
 from agents.routing.expertise import Expertise
 from bot.desk.core import work as works
 from bot.desk.core.desk import Desk
-from bot.desk.curation import lessons, recall
+from bot.desk.curation import lessons, recall, renaming
 from bot.desk.curation.lessons import Lessons, SavedFolder
+from bot.store import renames
 from bot.views import wording
 from bot.views.content import Content, Line, Part, Quote
 from bot.views.wording import Wording
@@ -42,7 +43,13 @@ class Reloader:
         self._learning: asyncio.Task[None] | None = None
         self._told: set[str] = set()
         self._saved_folder, self._lessons, self._edition = saved_folder, Lessons(), 0
-        self._folder = desk.registry  # as its files have it, without the lessons
+        self._folder = (
+            desk.registry
+        )  # as its files last had it with no mistake, without the lessons
+        self._serving, self._wording = desk.registry, desk.wording
+        self._mistakes: Sequence[object] = ()
+        self._closed: Sequence[Path] = ()  # folders that a broken edit may have meant to restrict
+        self._sound_paths = desk.expertise.shelf.paths
         self._followed_up: Expertise | None = None
         self._reloading = asyncio.Lock()
         desk.take_in = self.take_in
@@ -79,32 +86,50 @@ class Reloader:
 
     async def _reload(self) -> None:
         desk = self._desk
-        registry, words = self._folder, desk.wording
+        fingerprint = await asyncio.to_thread(folder.fingerprint, self._folder.path)
+        if self._mistakes or fingerprint != self._fingerprint:
+            await self._read_settings()
+            self._fingerprint = fingerprint
         async with desk.reading() as db:
             taught = await lessons.read(db, self._lessons)
-        fingerprint = await asyncio.to_thread(folder.fingerprint, registry.path)
-        if fingerprint != self._fingerprint:
-            try:
-                registry, words = await asyncio.to_thread(read, registry.path)
-            except InvalidDesk as invalid:
-                # Documents wait too: the edit that broke may be the one that restricts them.
-                self._edition = taught.edition
-                await self._tell("broken_edit", invalid.mistakes)
-                return
-        expertise = await self._build(registry, taught)
-        self._fingerprint, self._folder, self._lessons = fingerprint, registry, taught
+        expertise = await self._build(self._serving, taught)
+        self._lessons = taught
         if expertise is not desk.expertise:
             self._stop_learning()
-            desk.expertise, desk.wording = expertise, words
-            log.info("desk_reloaded", extra={"agents": len(registry.agents)})
-        self._edition = taught.edition
+            desk.expertise = expertise
+            log.info("desk_reloaded", extra={"agents": len(self._serving.agents)})
+        desk.wording, self._edition = self._wording, taught.edition
+        await self._tell("broken_edit", self._mistakes)
         await self._follow_up()
         await self._tell("files_skipped", [f"{s.path}: {s.cause}" for s in expertise.skipped])
+
+    async def _read_settings(self) -> None:
+        try:
+            registry, words = await asyncio.to_thread(read, self._folder.path)
+        except InvalidDesk as invalid:
+            self._mistakes = invalid.mistakes
+            narrowed, self._closed = await asyncio.to_thread(salvage.narrowed, self._folder)
+            if narrowed != self._serving:  # or else everything would be learnt again
+                self._serving = narrowed
+            return
+        await renaming.adopt(self._desk, registry)
+        self._folder = self._serving = registry
+        self._wording, self._mistakes, self._closed = words, [], []
+
+    def _admits(self, path: Path) -> bool:
+        """While the folder has a mistake. A new file waits, since that edit may restrict it."""
+        if self._saved_folder.holds(path):
+            return True
+        return path in self._sound_paths and not any(map(path.is_relative_to, self._closed))
 
     async def _build(self, registry: Registry, taught: Lessons) -> Expertise:
         serving = self._desk.expertise
         registry = await asyncio.to_thread(self._saved_folder.teach, registry, taught)
-        expertise = await Expertise.build(registry, serving)
+        expertise = await Expertise.build(
+            registry, serving, self._admits if self._mistakes else None
+        )
+        if not self._mistakes and expertise is not serving:
+            self._sound_paths = expertise.shelf.paths
         if taught != self._lessons and serving.progress.done == serving.progress.total:
             # A lesson needs few new vectors, so the desk waits rather than fall back on keywords.
             with contextlib.suppress(TimeoutError):
@@ -120,6 +145,10 @@ class Reloader:
                 await lessons.hand_over(work, agent, path)
         if desk.expertise is not self._followed_up and desk.platforms:
             await recall.tell_teams(desk, self._followed_up)
+            async with desk.reading() as db:
+                left = await renames.orphans(db, desk.registry.agents)
+            told = [renaming.described(desk.words, desk.registry, orphans) for orphans in left]
+            await self._tell("orphans_title", told)
             self._followed_up = desk.expertise
 
     async def _learn(self) -> None:

@@ -1,14 +1,12 @@
 """Delivery: posts leave the outbox in order, at least once, and a duplicate is then deleted."""
 
-import contextlib
 import datetime
 import logging
 import time
-from collections.abc import Iterator
 
 from sqlalchemy import ColumnElement, bindparam, func, select, text, update
 
-from bot.desk.core import people
+from bot.desk.core import jobs
 from bot.desk.core import work as works
 from bot.desk.core.desk import Desk
 from bot.desk.core.platform import PlatformError, Throttled, Undeliverable
@@ -24,7 +22,6 @@ log = logging.getLogger(__name__)
 TIDY = "tidy"
 TIDY_SECONDS = 30  # long enough for a request that timed out here to have landed there
 GIVE_UP = datetime.timedelta(hours=24)
-FAULT_SECONDS = 2
 CRASHES_BEFORE_GIVING_UP = 3
 
 _PENDING = (
@@ -56,7 +53,7 @@ async def tidy(desk: Desk, post_id: str, _crashes: int) -> None:
         raise Later(TIDY_SECONDS)
     platform, place = desk.platforms[post.platform], _place(post)
     try:
-        with outlasting_faults():
+        with jobs.outlasting_faults():
             copies = await platform.find(post.id, place, post.at)
             for ref in set(copies) - {post.ref or min(copies, default=None)}:
                 await platform.replace(post.id, place, ref, None)
@@ -65,23 +62,12 @@ async def tidy(desk: Desk, post_id: str, _crashes: int) -> None:
         log.warning("tidy_failed", extra={"post": post.id, "code": str(error)})
 
 
-@contextlib.contextmanager
-def outlasting_faults() -> Iterator[None]:
-    """A fault of the platform's that may pass postpones the job, and is no crash of the job's."""
-    try:
-        yield
-    except Throttled as throttled:
-        raise Later(throttled.seconds) from None
-    except Undeliverable:
-        raise
-    except PlatformError as error:
-        log.warning("platform_fault", extra={"code": str(error)})
-        raise Later(FAULT_SECONDS) from None
-
-
 async def _deliver(desk: Desk, post: Post, *, last_chance: bool) -> bool:
     """False if the post was not as it had been read, so that the lane must be read again."""
     try:
+        if post.kind is Kind.ALERT:
+            await _fan_out(desk, post)
+            return True
         place, target = await _address(desk, post)
         if not await _claim(desk, post, place):
             return False
@@ -99,6 +85,30 @@ async def _deliver(desk: Desk, post: Post, *, last_chance: bool) -> bool:
     else:
         await _sent(desk, post, place, ref)
     return True
+
+
+async def _fan_out(desk: Desk, alert: Post) -> None:
+    """Turn an alert into a direct message for each person that its id stands for."""
+    try:
+        members = await desk.platforms[alert.platform].directory.expand(alert.conversation)
+    except Throttled as throttled:  # a limit on reading, which need not hold up other posts
+        raise Later(throttled.seconds) from None
+    except PlatformError:
+        await _record(desk, alert, attempts=alert.attempts + 1)
+        alert.attempts += 1
+        raise
+    if not members:
+        raise Undeliverable("nobody")
+    shown = content.STORED.validate_python(alert.content)
+    async with works.begin(desk) as work:
+        unsent = update(Post).where(Post.id == alert.id, Post.state == Sending.PENDING)
+        sent = unsent.values(state=Sending.SENT, content=None).returning(Post.id)
+        for person in sorted(members) if await work.db.scalar(sent) else ():
+            # Someone who is named and is in a group too hears once.
+            if await work.first_time(f"alert:{alert.lane.partition(':')[0]}:{person}"):
+                work.tell(alert.platform, person, shown, alert.session_id)
+                if alert.session_id:
+                    work.record("alerted", session=alert.session_id, contact=person)
 
 
 async def _address(desk: Desk, post: Post) -> tuple[Place, str | None]:
@@ -215,9 +225,9 @@ async def _give_up(desk: Desk, post: Post, code: str) -> None:
         work.record("undeliverable", session=post.session_id, code=code)
         key = "undeliverable" if post.session_id else "undeliverable_notice"
         told = desk.words(key, id=post.session_id or 0, where=Channel(post.conversation), code=code)
-        if not await people.is_admin(desk, post.platform, post.conversation):
-            once = f"undeliverable:{post.session_id}:{post.conversation}:{work.now.date()}"
-            await work.tell_admins(line(told), once=once)
+        # Once a day for each place, so an admin who cannot be reached sets off no loop.
+        once = f"undeliverable:{post.session_id}:{post.conversation}:{work.now.date()}"
+        await work.tell_admins(line(told), once=once)
 
 
 async def _record(

@@ -9,7 +9,8 @@ from bot.desk.core.case import Case
 from bot.desk.core.desk import Desk, Refused
 from bot.desk.core.work import Work
 from bot.desk.support import escalations
-from bot.domain.inputs import Action, Command
+from bot.domain.commands import Command
+from bot.domain.inputs import SlashCommand
 from bot.domain.places import Place
 from bot.store import personal
 from bot.store.tables import Escalation, Message, Post, Role, Sending, Session
@@ -23,7 +24,7 @@ async def sweep_retention(desk: Desk) -> None:
             purged = await personal.purge(work.db, work.now, desk.config.retention_days)
 
 
-async def erase_command(desk: Desk, given: Command) -> Content:
+async def erase_command(desk: Desk, given: SlashCommand) -> Content:
     who = await _named(desk, given)
     async with desk.reading() as db:
         count = await db.scalar(select(func.count()).where(Session.requester == who)) or 0
@@ -31,13 +32,15 @@ async def erase_command(desk: Desk, given: Command) -> Content:
     return Content((told, Buttons((desk.words.button("erase", who, "danger"),))))
 
 
-async def export_command(desk: Desk, given: Command) -> Content:
+async def export_command(desk: Desk, given: SlashCommand) -> Content:
     return line(desk.words("export_how", id=await _named(desk, given)))
 
 
-async def confirm(desk: Desk, action: Action) -> Content:
-    who = await _named(desk, Command(action.platform, action.person, action.value))
-    count = await erase(desk, who, action.person)
+async def confirm(desk: Desk, command: Command) -> Content:
+    who = await _named(
+        desk, SlashCommand(command.actor.platform, command.actor.person, command.text)
+    )
+    count = await erase(desk, who, command.actor.person)
     return line(desk.words("erased", who=Mention(who), count=count))
 
 
@@ -54,7 +57,7 @@ async def erase(desk: Desk, person: str, actor: str | None) -> int:
     return len(sessions)
 
 
-async def _named(desk: Desk, given: Command) -> str:
+async def _named(desk: Desk, given: SlashCommand) -> str:
     await people.require_admin(desk, given.platform, given.person)
     who = given.text.strip()
     if len(who.split()) != 1 or not desk.platforms[given.platform].owns(who):

@@ -7,10 +7,11 @@ from sqlalchemy import func, select, union
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from bot.desk.core.desk import Desk, Refused
-from bot.domain.inputs import Command
-from bot.store.tables import Escalation, Event, Handoff, Message, ModelCall, Session, Status
+from bot.domain import visibility
+from bot.domain.inputs import SlashCommand
+from bot.domain.session import Status
+from bot.store.tables import Escalation, Event, Handoff, Message, ModelCall, Post, Sending, Session
 from bot.views.content import (
-    Channel,
     Content,
     Heading,
     Line,
@@ -26,8 +27,10 @@ from bot.views.wording import Words
 
 MOST_SHOWN = 8
 
+_READ_THE_CARD = ("claimed", "staff_replied", "reviewed")
 
-async def command(desk: Desk, given: Command) -> Content:
+
+async def command(desk: Desk, given: SlashCommand) -> Content:
     """`receipt` covers the latest requests, and `receipt N` any one of them."""
     own = select(Session).where(Session.requester == given.person, Session.status != Status.OFFERED)
     number = given.text.strip("# ")
@@ -62,11 +65,30 @@ async def _receipt(desk: Desk, words: Words, db: AsyncSession, session: Session)
     events = (
         await db.scalars(select(Event).where(Event.session_id == id).order_by(Event.id))
     ).all()
-    channels = await db.scalars(select(Escalation.channel).where(Escalation.session_id == id))
     providers = list(await db.scalars(select(ModelCall.provider).where(ModelCall.session_id == id)))
     # A call that failed is not billed, but its words were still sent.
     providers += [event.codes["provider"] for event in events if "provider" in event.codes]
-    staff = [e.codes.get("claimer") or e.codes.get("contact") or e.actor for e in events if e.agent]
+    sent = select(Post).where(Post.session_id == id, Post.has_words, Post.state == Sending.SENT)
+    places = dict.fromkeys(
+        post.conversation for post in await db.scalars(sent.order_by(Post.position))
+    )
+    cards = await db.execute(
+        select(Escalation.channel, Escalation.team).where(Escalation.session_id == id)
+    )
+    teams = {
+        c: agent.team
+        for agent in reversed([*desk.registry.agents.values()])
+        for c in agent.config.escalation_channel
+    }
+    teams |= {channel: desk.agent(team).team for channel, team in cards}
+    channels = [
+        words.plain("receipt_channel", team=teams[place]) for place in places if place in teams
+    ]
+    # Those who took the request read its card, and an approver was sent one of their own.
+    staff = [
+        e.codes.get("claimer") or e.actor for e in events if channels and e.kind in _READ_THE_CARD
+    ]
+    staff += [place for place in places if place not in teams]
     tools = [event.codes["tool"] for event in events if event.kind == "tool_called"]
     days = desk.config.retention_days
     erased = Moment(session.active_at + datetime.timedelta(days=days))
@@ -79,7 +101,8 @@ async def _receipt(desk: Desk, words: Words, db: AsyncSession, session: Session)
         words(
             "receipt_staff", staff=listed(Mention(s) for s in staff if s and s != session.requester)
         ),
-        words("receipt_card", channels=listed(map(Channel, channels))),
+        words("receipt_card", channels=listed(channels)),
+        words("receipt_lookers", who=listed(await _lookers(desk, words, db, session))),
         words("receipt_model", providers=listed(providers)),
         *([words("receipt_tools", tools=listed(tools))] if tools else []),
         words("receipt_erased_later", days=days)
@@ -87,3 +110,22 @@ async def _receipt(desk: Desk, words: Words, db: AsyncSession, session: Session)
         else words("receipt_erased", when=erased),
     ]
     return joined("\n", lines)
+
+
+async def _lookers(desk: Desk, words: Words, db: AsyncSession, session: Session) -> list[str]:
+    """Who can still look some of it up, with `/desk`."""
+    said = select(Message).where(
+        Message.session_id == session.id, Message.author == session.requester
+    )
+    labels = {message.visibility for message in await db.scalars(said)}
+    escalated = select(Escalation.team).where(Escalation.session_id == session.id)
+    teams = {session.agent, *await db.scalars(escalated)}
+    lookers = [
+        words.plain("receipt_team", team=desk.agent(team).team)
+        for team in sorted(teams)
+        if any(visibility.may_see(visibility.Staff(team), label) for label in labels)
+    ]
+    if visibility.may_follow(visibility.Admin(), session.visibility):
+        reads = any(visibility.may_see(visibility.Admin(), label) for label in labels)
+        lookers.append(words.plain("receipt_admins" if reads else "receipt_admins_no_words"))
+    return lookers

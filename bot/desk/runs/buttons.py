@@ -5,20 +5,20 @@ import contextlib
 from sqlalchemy import select
 
 from bot.desk.core import case as cases
-from bot.desk.core import people
+from bot.desk.core import people, targets
 from bot.desk.core.desk import Desk, Refused
 from bot.desk.runs import engine, posts
 from bot.desk.runs import flow as flows
 from bot.desk.runs.flow import UNFINISHED, step_of
 from bot.domain import secrets
-from bot.domain.inputs import Action
+from bot.domain.commands import Command, Verb
 from bot.store.tables import Progress, Task
-from bot.views.content import Form, Question
+from bot.views.content import Aside, Form, Question
 
 
-async def decide(desk: Desk, action: Action) -> None:
+async def decide(desk: Desk, command: Command) -> None:
     """Approve or decline. Where approvers are named, the requester is never one of them."""
-    _, seen = await flows.peek(desk, action.id)
+    seen = await targets.row(desk, Task, command)
     session = await cases.peek(desk, seen.session_id)
     named = step_of(seen).approvers
     if seen.call:  # today's approvers, not those of when it was asked
@@ -28,14 +28,14 @@ async def decide(desk: Desk, action: Action) -> None:
         allowed = await people.expand(desk, session.platform, named) - {session.requester}
     else:
         allowed = frozenset({session.requester})
-    if action.person not in allowed:
+    if command.actor.person not in allowed:
         raise Refused(desk.words("only_approver"))
     async with flows.opened(desk, seen) as (case, flow, task):
-        if not _is_asking(task, case) or step_of(task).ask:
+        if not (_is_asking(task, case) and command.shown_for(task.asking)) or step_of(task).ask:
             raise Refused(case.words("stale_button"))
-        task.approver = action.person
-        case.record(f"{action.name}d", actor=action.person, agent=task.agent, task=task.id)
-        if action.name == "decline":
+        task.approver = command.actor.person
+        case.record(f"{command.verb}d", actor=command.actor.person, agent=task.agent, task=task.id)
+        if command.verb is Verb.DECLINE:
             engine.move(case, task, Progress.FAILED, why="declined")
         else:
             engine.move(case, task, Progress.READY if task.call else Progress.DONE)
@@ -43,15 +43,15 @@ async def decide(desk: Desk, action: Action) -> None:
         await engine.advance(case, flow)
 
 
-async def answer(desk: Desk, action: Action) -> Form | None:
-    _, seen = await flows.peek(desk, action.id)
+async def answer(desk: Desk, command: Command) -> Form | None:
+    seen = await targets.row(desk, Task, command)
     async with flows.opened(desk, seen) as (case, flow, task):
         asked = step_of(task).ask
-        if action.person != case.session.requester:
+        if command.actor.person != case.session.requester:
             raise Refused(desk.words("only_requester"))
         if not asked or not _is_asking(task, case):
             raise Refused(case.words("stale_button"))
-        if action.answers is None:
+        if command.answers is None:
             questions = tuple(
                 Question(
                     name,
@@ -61,23 +61,28 @@ async def answer(desk: Desk, action: Action) -> Form | None:
                 )
                 for name, q in asked.items()
             )
-            return Form(flow.title(task), case.words.plain("form_submit"), questions)
+            return Form(
+                flow.title(task),
+                case.words.plain("form_submit"),
+                questions,
+                (Aside(case.words("form_goes_on")),),
+            )
         engine.move(case, task, Progress.DONE)
-        typed = {name: action.answers.get(name, "").replace("\0", "") for name in asked}
+        typed = {name: command.answers.get(name, "") for name in asked}
         task.result = {name: secrets.mask(text.strip()) for name, text in typed.items()}
         posts.settle_cards(case, flow, task)
         await engine.advance(case, flow)
     return None
 
 
-async def cancel(desk: Desk, action: Action) -> None:
-    _, seen = await flows.peek(desk, action.id)
+async def cancel(desk: Desk, command: Command) -> None:
+    seen = await targets.row(desk, Task, command)
     async with flows.opened(desk, seen) as (case, flow, _):
-        if action.person != case.session.requester:
+        if command.actor.person != case.session.requester:
             raise Refused(desk.words("only_requester"))
         if not any(task.progress in UNFINISHED for task in flow.tasks):
             raise Refused(case.words("stale_button"))
-        await engine.cancel(case, flow, action.person)
+        await engine.cancel(case, flow, command.actor.person)
 
 
 async def sweep_expired(desk: Desk) -> None:

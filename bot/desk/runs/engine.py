@@ -5,11 +5,13 @@ from collections.abc import Mapping
 
 from agents.config.steps import Step
 from bot.desk.core import case as cases
-from bot.desk.core.case import Case
+from bot.desk.core.case import Case, owner_of
 from bot.desk.runs import posts
 from bot.desk.runs.flow import NOT_DONE, PROPOSED, UNFINISHED, Flow, step_of, stored
 from bot.desk.support import escalations
-from bot.store.tables import Ending, Progress, Role, Run, Stage, Task
+from bot.domain.session import Ending
+from bot.domain.visibility import OPEN
+from bot.store.tables import Progress, Role, Run, Stage, Task
 from bot.views.content import Line
 
 TASK = "task"
@@ -57,7 +59,7 @@ async def add(case: Case, flow: Flow, steps: Mapping[str, Step], plan: str | Non
             private=bool(agent and agent.config.private),
         )
         if agent and not flow.silent:
-            case.involve(agent)
+            case.include(OPEN.owned_by(owner_of(agent)))
         flow.tasks.append(task)
         case.work.db.add(task)
     await case.work.db.flush()
@@ -135,7 +137,10 @@ async def _finish(case: Case, flow: Flow) -> None:
     task = flow.tasks[0]
     called = run.source == PROPOSED and whole and not task.child_id
     if called and task.agent == session.agent and not session.with_staff:
-        told = case.remember(Role.TOOL, session.requester, task.result["summary"], case.agent)
+        label = session.visibility.owned_by(owner_of(case.agent))
+        told = case.remember(
+            Role.TOOL, session.requester, task.result["summary"], case.agent, label
+        )
         told.stage, told.sources = Stage.PENDING, None
         case.wake()
     elif any(_has_news(task) for task in flow.tasks) or not _was_cancelled(flow):

@@ -40,6 +40,17 @@ def is_accepted(task: Task) -> bool:
     return task.progress is Progress.DONE and not flawed
 
 
+def awaits_a_person(task: Task) -> bool:
+    """It is waiting, or is about to ask its approvers."""
+    return task.progress is Progress.WAITING or (
+        task.progress is Progress.READY and is_unapproved(task)
+    )
+
+
+def is_unapproved(task: Task) -> bool:
+    return bool(task.call and task.call["needs_approval"] and task.approver is None)
+
+
 @dataclass
 class Flow:
     run: Run
@@ -72,6 +83,13 @@ class Flow:
         """The tasks whose results its text, arguments or condition refer to."""
         names = {name for name, _ in step_of(task).references()}
         return [other for name, other in self.siblings(task).items() if name in names]
+
+    def draws_on_request(self, task: Task) -> bool:
+        """Whether its text may hold the requester's messages, and not only a form's answers."""
+        if task.plan or self.run.source in (PLAN, PROPOSED):
+            return True
+        quotes = {("request", "text"), ("request", "summary")} & set(step_of(task).references())
+        return bool(quotes) or any(map(self.draws_on_request, self.inputs(task)))
 
     def inputs(self, task: Task) -> list[Task]:
         """What a worker is given. A result that failed its checks goes only to its reviewer."""
@@ -121,5 +139,9 @@ async def peek(desk: Desk, task_id: int) -> tuple[Flow, Task]:
 async def opened(desk: Desk, seen: Task) -> AsyncIterator[tuple[Case, Flow, Task]]:
     """The task again, with its session locked."""
     async with cases.opened(desk, seen.session_id) as case:
-        flow = await load(case.work.db, await case.work.db.get_one(Run, seen.run_id))
+        flow = await again(case, seen)
         yield case, flow, flow.task(seen.id)
+
+
+async def again(case: Case, seen: Task) -> Flow:
+    return await load(case.work.db, await case.work.db.get_one(Run, seen.run_id))

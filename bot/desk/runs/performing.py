@@ -16,6 +16,7 @@ from agents.plans.planning import Planner
 from agents.plans.working import Result, Worker
 from agents.session.handoff import Packet
 from agents.session.turn import Escalate, Propose, Reason, Trail
+from agents.text import clean
 from agents.tools.artifacts import Artifact
 from agents.tools.calls import Call, Caller, ToolRefused, ToolUse
 from bot.desk.core import accounts
@@ -48,6 +49,7 @@ class NeedsPerson:
 @dataclass(frozen=True, slots=True)
 class NeedsApproval:
     text: str
+    approvers: tuple[str, ...]  # people and groups; with none, the requester
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +100,7 @@ class Performer:
             case "ask" | "until":
                 return Waits()
             case "approval":
-                return NeedsApproval(self.text)
+                return NeedsApproval(self.text, self.step.approvers)
             case "human":
                 return NeedsPerson(self.text)
             case "tool":
@@ -234,7 +236,7 @@ class Performer:
         parts = self.flow.parts(self.task)
         public = [task for task in parts if is_accepted(task) and not task.private]
         summaries = [
-            f"{self.flow.title(task)} ({task.progress}{', delivered' * step_of(task).deliver}): "
+            f"{self.flow.title(task)} ({_standing(task)}): "
             + (task.result.get("summary", "") if task in public else "")
             for task in parts
             if task.progress is not Progress.SKIPPED
@@ -271,15 +273,15 @@ class Performer:
         return Failed("refused", refusal.code)
 
 
+def _standing(task: Task) -> str:
+    return f"{task.progress}, delivered" if step_of(task).deliver else task.progress
+
+
 def _fields(text: str) -> dict[str, Any]:
     """What later steps can name in a tool's result: a JSON object's keys, or an address."""
     with contextlib.suppress(ValueError, RecursionError):
         if isinstance(parsed := json.loads(text), dict):
-            return {
-                k: v
-                for k, v in parsed.items()
-                if k != "sources" and "\\u0000" not in json.dumps([k, v])
-            }
+            return {key: value for key, value in clean(parsed).items() if key != "sources"}
     return {}
 
 

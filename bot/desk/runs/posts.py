@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bot.desk.core.case import Case
-from bot.desk.curation import noting
 from bot.desk.runs.flow import NOT_DONE, PLAN, UNFINISHED, Flow, is_accepted, step_of
+from bot.domain import events
+from bot.domain.commands import value_of
 from bot.domain.places import Place
 from bot.store.tables import Artifact, Kind, Post, Progress, Role, Task
 from bot.views import markdown, sources
@@ -38,7 +39,7 @@ def checklist(case: Case, flow: Flow) -> None:
         rows += [_row(case, flow, part) for part in (*flow.parts(task), task)]
     parts: list[Part] = [Line(joined("\n", rows))]
     if any(task.progress in UNFINISHED for task in flow.tasks):
-        parts.append(Buttons((words.button("cancel_run", flow.tasks[0].id),)))
+        parts.append(Buttons((words.button("cancel_run", flow.tasks[0].target),)))
     if run.checklist_in == case.session.conversation:
         case.say(*parts, kind=Kind.COSMETIC, replaces=run.checklist)
     else:
@@ -56,7 +57,7 @@ def remove_checklist(case: Case, flow: Flow) -> None:
 
 
 def ask_for_answers(case: Case, flow: Flow, task: Task) -> None:
-    button = Buttons((case.words.button("answer", task.id, "primary"),))
+    button = Buttons((case.words.button("answer", task.target, "primary"),))
     _keep(task, case.say(Line(case.words("form_needed", title=flow.title(task))), button))
 
 
@@ -73,10 +74,13 @@ def ask_for_approval(
     intro = Line(words("approval_request", requester=Mention(session.requester), title=title))
     for approver in approvers:
         place = Place(session.platform, approver, direct=True)
-        _keep(task, case.say(intro, *_to_approve(case, words, task, text), place=place))
+        _keep(
+            task,
+            case.say(intro, *_to_approve(case, words, task, text), place=place, has_words=True),
+        )
     if not flow.silent:
         who = joined(", ", map(Mention, approvers))
-        cancel = case.words.button("cancel_run", task.id) if flow.single_call else None
+        cancel = case.words.button("cancel_run", task.target) if flow.single_call else None
         case.say(Line(case.words("approval_waiting", title=title, who=who), cancel))
 
 
@@ -125,12 +129,16 @@ async def outcome(case: Case, flow: Flow) -> None:
     worked = [task for task in flow.tasks if step_of(task).task]
     cited = [source for task in worked for source in task.result.get("sources", ())]
     named = [Aside(words("sources", sources=sources.named(words, cited)))] if cited else []
-    buttons = Buttons(tuple(words.button(name, case.session.id) for name in ("solved", "person")))
+    buttons = Buttons((case.button("solved"), case.button("person")))
     if shown and not flow.single_call:
-        message = case.remember(Role.AGENT, front.id, text, front)
+        message = case.remember(
+            Role.AGENT, front.id, text, front, case.session.visibility.owned_by(None)
+        )
         await case.work.db.flush()
         for task in worked:
-            noting.cited(case, message, task.agent or "", task.result.get("sources", ()))
+            await case.emit(
+                events.Cited(message.id, task.agent or "", task.result.get("sources", ()))
+            )
     speaker = case.desk.agent(flow.tasks[0].agent or "") if flow.single_call else front
     last: list[Part] = [*failures, *named, buttons]
     case.speak(shown, Persona(speaker.config.name, speaker.config.icon), first, last)
@@ -152,7 +160,7 @@ async def report_to_staff(case: Case, flow: Flow) -> None:
             footer = Aside(desk.words("card_footer", id=session.id, where=flow.run.name))
             persona = Persona(agent.config.name, agent.config.icon)
             for piece in markdown.split(text):  # as notices: a claim would cancel replies
-                case.say(Prose(piece), footer, persona=persona, place=place)
+                case.say(Prose(piece), footer, persona=persona, place=place, has_words=True)
 
 
 async def _results(case: Case, flow: Flow, *, private: bool) -> str:
@@ -209,7 +217,8 @@ def _to_approve(case: Case, words: Words, task: Task, text: str) -> Iterator[Par
     else:
         yield Quote(text)
         yield Aside(words("approval_expires", when=when))
-    yield Buttons((words.button("approve", task.id, "primary"), words.button("decline", task.id)))
+    aim = value_of(task.target, task.asking)
+    yield Buttons((words.button("approve", aim, "primary"), words.button("decline", aim)))
 
 
 def _keep(task: Task, post: Post) -> None:

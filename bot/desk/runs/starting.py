@@ -11,16 +11,17 @@ from agents.config.steps import Runbook, Step
 from agents.routing import phrases
 from agents.tools.calls import Call, Caller, Spec
 from bot.desk.core import case as cases
-from bot.desk.core import people, placement
+from bot.desk.core import people, placement, targets
 from bot.desk.core import work as works
-from bot.desk.core.case import Case
+from bot.desk.core.case import Case, owner_of
 from bot.desk.core.desk import Desk, Refused
 from bot.desk.runs import engine, posts, tasks
 from bot.desk.runs import flow as flows
 from bot.desk.runs.flow import BUTTON, LONGEST_CHAIN, PLAN, PROPOSED, step_of
 from bot.domain import secrets
-from bot.domain.inputs import Action, Command
-from bot.store.tables import Event, Progress, Role, Run, Status
+from bot.domain.commands import Command
+from bot.domain.inputs import SlashCommand
+from bot.store.tables import Event, Progress, Role, Run, Session
 from bot.views.content import Content, Form, Line, Question, Strong, line
 
 
@@ -67,17 +68,20 @@ async def proposed(case: Case, agent: Agent, call: Call) -> None:
     step = _tool_step(case.desk, agent, call.tool, call.arguments)
     if await _is_pending(case, step):
         return
-    case.remember(Role.AGENT, agent.id, case.words.plain("tool_proposed", title=step.title), agent)
+    told = case.words.plain("tool_proposed", title=step.title)
+    case.remember(
+        Role.AGENT, agent.id, told, agent, case.session.visibility.owned_by(owner_of(agent))
+    )
     flow = await engine.start(case, PROPOSED, step.title, {"call": step})
-    await tasks.propose(case, flow, flow.tasks[0], call)
+    tasks.propose(case, flow, flow.tasks[0], call)
     await engine.advance(case, flow)
 
 
-async def act(desk: Desk, action: Action) -> Form | None:
+async def act(desk: Desk, command: Command) -> Form | None:
     """The button on an article that describes an action: a form for the tool, with no model."""
-    session_id, agent_id, tool = action.value.split("/")
-    session, agent = await cases.peek(desk, int(session_id)), desk.agent(agent_id)
-    if action.person != session.requester:
+    agent_id, tool = command.details
+    session, agent = await targets.row(desk, Session, command), desk.agent(agent_id)
+    if command.actor.person != session.requester:
         raise Refused(desk.words("only_requester"))
     identities = await people.identities(desk, session.platform, session.requester)
     caller = Caller(agent, session.requester, identities, frozenset({tool}))
@@ -86,19 +90,18 @@ async def act(desk: Desk, action: Action) -> Form | None:
     if not specs or session.with_staff:
         raise Refused(words("stale_button"))
     questions = _questions(specs[0])
-    if action.answers is None:
+    if command.answers is None:
         return Form(specs[0].config.label or tool, words.plain("form_submit"), questions)
-    arguments = {q.name: secrets.mask(action.answers.get(q.name, "").strip()) for q in questions}
+    arguments = {q.name: secrets.mask(command.answers.get(q.name, "").strip()) for q in questions}
     async with cases.opened(desk, session.id) as case:
-        if case.session.status is Status.CLOSED:
-            await case.reopen(action.person, afresh=False)
+        await case.reopen(command.actor.person, afresh=False)
         step = _tool_step(desk, agent, tool, arguments)
         if not await _is_pending(case, step):
             await engine.advance(case, await engine.start(case, BUTTON, step.title, {"call": step}))
     return None
 
 
-async def command(desk: Desk, given: Command) -> Content:
+async def typed(desk: Desk, given: SlashCommand) -> Content:
     """`run NAME` starts a runbook in the person's direct messages."""
     place = await desk.platforms[given.platform].directory.direct(given.person)
     audience = await people.audience(desk, place, given.person)

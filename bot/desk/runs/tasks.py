@@ -3,7 +3,8 @@
 import contextlib
 import dataclasses
 import datetime
-from typing import Any
+import functools
+from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
@@ -12,11 +13,10 @@ from agents.config.keys import PricedModel
 from agents.session.handoff import brief
 from agents.session.turn import Propose, Reason, Trail
 from agents.tools.calls import Call
-from bot.desk.core import accounts, people, placement
 from bot.desk.core import case as cases
-from bot.desk.core.case import Case
+from bot.desk.core import disclosure, jobs, people, placement
+from bot.desk.core.case import Case, owner_of
 from bot.desk.core.desk import Desk, Refused
-from bot.desk.core.work import RESUME
 from bot.desk.runs import engine
 from bot.desk.runs import flow as flows
 from bot.desk.runs import posts as showing
@@ -32,13 +32,24 @@ from bot.desk.runs.performing import (
     Staffed,
     Waits,
 )
-from bot.desk.support import cards, escalations
+from bot.desk.support import cards, escalations, sharing
+from bot.domain import events, visibility
 from bot.domain.places import Place
+from bot.domain.session import Ending
+from bot.domain.visibility import (
+    DIRECT,
+    OPEN,
+    RESTRICTED,
+    Anyone,
+    Staff,
+    Viewer,
+    Visibility,
+    may_see,
+)
 from bot.store import queries
 from bot.store.queue import Later
 from bot.store.tables import (
     Artifact,
-    Ending,
     Escalation,
     Event,
     Message,
@@ -48,12 +59,20 @@ from bot.store.tables import (
     Sending,
     Session,
     Task,
+    new_token,
 )
 from bot.views.content import Line, Link, Quote, Strong
 
-CRASHES_BEFORE_A_PERSON = 3
+RESUME = "resume"
 LONGEST_ON_A_CARD = 500  # characters; a card cuts off the rest
 LONGEST_SHOWN = 6000  # characters of arguments; an approver must see all of them
+
+
+class _Done(NamedTuple):
+    outcome: Outcome
+    direct: Place | None  # the requester's direct messages, if they are needed
+    moves: bool  # the session must go there
+    approvers: frozenset[str]
 
 
 async def run(desk: Desk, key: str, crashes: int) -> None:
@@ -65,8 +84,18 @@ async def run(desk: Desk, key: str, crashes: int) -> None:
         about = {"desk.session": session.id, "desk.task": task.id, "desk.step": step_of(task).kind}
         with tracing.span("task", about, parent=session.trace):
             performer = await _read(desk, session, flow, task)
-            if outcome := await _perform(performer, crashes):
-                await _commit(performer, outcome)
+            await jobs.run(
+                desk,
+                session.id,
+                performer.trail,
+                performer.gauges,
+                think=_think(performer, crashes),
+                commit=functools.partial(_commit, performer),
+            )
+
+
+async def on_escalation_ended(case: Case, _: events.EscalationEnded) -> None:
+    case.work.enqueue(RESUME, case.session.id)
 
 
 async def resume(desk: Desk, key: str, _attempts: int) -> None:
@@ -85,20 +114,21 @@ async def resume(desk: Desk, key: str, _attempts: int) -> None:
 
 async def _read(desk: Desk, session: Session, flow: Flow, task: Task) -> Performer:
     audience = await people.audience(desk, cases.place_of(session), session.requester)
-    asked = select(Message.text).where(Message.session_id == session.id, ~Message.private)
-    asked = asked.where(Message.role == Role.REQUESTER, Message.turn.is_not(None))
+    asked = select(Message).where(Message.session_id == session.id, Message.role == Role.REQUESTER)
     async with desk.reading() as db:
         gauges = await queries.gauges(db, session.requester, desk.clock())
         event = await db.get(Event, flow.run.cause) if flow.run.cause else None
         escalation = await db.get(Escalation, event.codes.get("escalation", 0)) if event else None
         this_turn = Message.turn <= flow.run.turn if event else Message.turn == flow.run.turn
         said = (await db.scalars(asked.where(this_turn).order_by(Message.id).limit(20))).all()
-    # A subscription is told no more than a card would show.
-    sealed = event is not None and (escalation.sealed if escalation else session.direct)
-    if event and session.direct and step_of(task).task:  # its result goes to its own team
-        theirs = desk.channel_of(desk.agent(task.agent or ""), session.platform)
-        sealed |= escalation is None or escalation.channel != theirs
-    text = "" if sealed else "\n".join(said)
+    viewer = (
+        _subscriber(desk, session, task, escalation)
+        if event
+        else visibility.Model(task.agent or "")
+    )
+    text = "\n".join(message.text for message in disclosure.messages(said, viewer))
+    if event and said and not text:
+        text = desk.words.plain("not_shared")
     given: dict[str, dict[str, Any]] = {
         "request": {
             "id": session.id,
@@ -109,17 +139,48 @@ async def _read(desk: Desk, session: Session, flow: Flow, task: Task) -> Perform
         },
         "event": {**event.codes, "agent": event.agent, "id": event.id} if event else {},
     }
-    trail = Trail(desk.agent(task.agent or ""), discreet=audience.overheard)
+    trail = Trail(desk.agent(task.agent))
     return Performer(desk, session, flow, task, given, audience, gauges, trail)
+
+
+def _subscriber(desk: Desk, session: Session, task: Task, escalation: Escalation | None) -> Viewer:
+    """A subscription is told no more than a card would show where its result goes."""
+    if escalation is None:
+        return Anyone()
+    theirs = desk.channel_of(desk.agent(task.agent), session.platform)
+    goes_elsewhere = step_of(task).task and theirs != escalation.channel
+    return Anyone() if goes_elsewhere else Staff(escalation.team)
+
+
+async def _think(performer: Performer, crashes: int) -> _Done | None:
+    """Perform the task, and look up whatever its commit will need."""
+    desk, session, trail = performer.desk, performer.session, performer.trail
+    if (outcome := await _perform(performer, crashes)) is None:
+        return None
+    if isinstance(outcome, Propose):
+        trail.discreet |= desk.registry.catalogue.tools[outcome.call.tool].private_data
+    moves = not performer.flow.silent and visibility.must_go_direct(
+        DIRECT if trail.discreet else OPEN,
+        in_direct=session.direct,
+        overheard=performer.audience.overheard,
+    )
+    direct, approvers = None, frozenset[str]()
+    if moves or isinstance(outcome, NeedsPerson):
+        direct = await desk.platforms[session.platform].directory.direct(session.requester)
+    if isinstance(outcome, NeedsApproval):
+        approvers = await people.expand(desk, session.platform, outcome.approvers)
+    return _Done(outcome, direct, moves, approvers - {session.requester})
 
 
 async def _perform(performer: Performer, crashes: int) -> Outcome | None:
     desk, task = performer.desk, performer.task
-    if crashes >= CRASHES_BEFORE_A_PERSON and task.progress is not Progress.CALLING:
+    if crashes >= jobs.CRASHES_BEFORE_A_PERSON and task.progress is not Progress.CALLING:
         return NeedsPerson(performer.flow.title(task), Reason.CRASHED)
     if task.call is None:
         return await performer.perform()
     call = Call(**task.call)
+    if flows.is_unapproved(task):
+        return NeedsApproval("", tuple(call.approvers))
     if task.progress is Progress.CALLING:
         return performer.unknown(call)  # an earlier attempt sent it and never came back
     config = desk.registry.catalogue.tools.get(call.tool)
@@ -133,25 +194,19 @@ async def _perform(performer: Performer, crashes: int) -> Outcome | None:
     return await performer.send(call)
 
 
-async def _commit(performer: Performer, outcome: Outcome) -> None:
-    desk, session, trail = performer.desk, performer.session, performer.trail
-    if isinstance(outcome, Propose):
-        trail.discreet |= desk.registry.catalogue.tools[outcome.call.tool].private_data
-    moving = trail.discreet and not (session.direct or performer.flow.silent)
-    direct = None
-    if moving or isinstance(outcome, NeedsPerson):
-        direct = await desk.platforms[session.platform].directory.direct(session.requester)
-    async with flows.opened(desk, performer.task) as (case, flow, task):
-        if task.version == performer.task.version:
-            if moving and direct and not case.session.direct:
-                await placement.go_direct(case, direct)
-            _charge(case, flow, task, trail)
-            while trail.artifacts:  # stored now, since the run's outcome may deliver one
-                made = dataclasses.asdict(trail.artifacts.pop())
-                await case.work.db.merge(Artifact(session_id=session.id, **made))
-            await _apply(case, flow, task, outcome, direct)
-            await engine.advance(case, flow)
-        await accounts.account(case.work, session.id, trail, performer.gauges)
+async def _commit(performer: Performer, case: Case, done: _Done | None) -> None:
+    flow, trail = await flows.again(case, performer.task), performer.trail
+    task = flow.task(performer.task.id)
+    if done is None or task.version != performer.task.version:
+        return
+    if done.moves and done.direct and not case.session.direct:
+        await placement.go_direct(case, done.direct)
+    _charge(case, flow, task, trail)
+    while trail.artifacts:  # stored now, since the run's outcome may deliver one
+        made = dataclasses.asdict(trail.artifacts.pop())
+        await case.work.db.merge(Artifact(session_id=case.session.id, **made))
+    await _apply(case, flow, task, done)
+    await engine.advance(case, flow)
 
 
 def _charge(case: Case, flow: Flow, task: Task, trail: Trail) -> None:
@@ -161,15 +216,12 @@ def _charge(case: Case, flow: Flow, task: Task, trail: Trail) -> None:
         task.cost_usd += usage.cost_usd
         task.large_cost_usd += usage.cost_on(large)
     if not flow.silent:
-        case.involve(trail.agent)
-        case.session.restricted |= trail.restricted
+        case.include((RESTRICTED if trail.restricted else OPEN).owned_by(owner_of(trail.agent)))
 
 
-async def _apply(
-    case: Case, flow: Flow, task: Task, outcome: Outcome, direct: Place | None
-) -> None:
+async def _apply(case: Case, flow: Flow, task: Task, done: _Done) -> None:
     step = step_of(task)
-    match outcome:
+    match outcome := done.outcome:
         case Finished(values, tainted):
             task.tainted = tainted
             engine.move(case, task, Progress.DONE, **values)
@@ -188,12 +240,14 @@ async def _apply(
             task.agent, task.private = agent.id, agent.config.private
             engine.move(case, task, Progress.READY)
         case Propose(call):
-            await propose(case, flow, task, call)
+            propose(case, flow, task, call)
+        case NeedsApproval(_, named) if named and not done.approvers:
+            engine.move(case, task, Progress.FAILED, why="no_approver")
         case NeedsApproval(text):
-            await _ask_approval(case, flow, task, text, step.approvers)
+            _ask_approval(case, flow, task, text, done.approvers)
         case NeedsPerson():
-            assert direct
-            await _give_to_staff(case, flow, task, outcome, direct)
+            assert done.direct
+            await _give_to_staff(case, flow, task, outcome, done.direct)
         case Waits() if step.ask:
             _wait(case, task)
             showing.ask_for_answers(case, flow, task)
@@ -202,15 +256,15 @@ async def _apply(
             await check_awaited(case, flow, task)
 
 
-async def propose(case: Case, flow: Flow, task: Task, call: Call) -> None:
+def propose(case: Case, flow: Flow, task: Task, call: Call) -> None:
     """Commit the exact call. It is made by a later job, once it has any approval that it needs."""
     task.call = dataclasses.asdict(call)
-    if not call.needs_approval:
-        engine.move(case, task, Progress.READY)
-    elif len(showing.arguments_shown(task.call)) > LONGEST_SHOWN:
+    if call.needs_approval and len(showing.arguments_shown(task.call)) > LONGEST_SHOWN:
         engine.move(case, task, Progress.FAILED, why="too_long")
-    else:
-        await _ask_approval(case, flow, task, "", call.approvers)
+    elif call.needs_approval and not call.approvers:
+        _ask_approval(case, flow, task, "", frozenset())
+    else:  # its job looks up the approvers, if it has any
+        engine.move(case, task, Progress.READY)
 
 
 async def check_awaited(case: Case, flow: Flow, task: Task) -> None:
@@ -221,14 +275,8 @@ async def check_awaited(case: Case, flow: Flow, task: Task) -> None:
         engine.move(case, task, Progress.DONE, **event.codes)
 
 
-async def _ask_approval(
-    case: Case, flow: Flow, task: Task, text: str, named: tuple[str, ...]
-) -> None:
-    session = case.session
-    approvers = await people.expand(case.desk, session.platform, named) - {session.requester}
-    if named and not approvers:
-        engine.move(case, task, Progress.FAILED, why="no_approver")
-        return
+def _ask_approval(case: Case, flow: Flow, task: Task, text: str, approvers: frozenset[str]) -> None:
+    """With no approvers, the requester confirms."""
     _wait(case, task)
     case.record("approval_asked", agent=task.agent, task=task.id)
     showing.ask_for_approval(case, flow, task, text, sorted(approvers))
@@ -236,6 +284,7 @@ async def _ask_approval(
 
 def _wait(case: Case, task: Task) -> None:
     engine.move(case, task, Progress.WAITING)
+    task.asking = new_token()
     task.due_at = case.work.now + datetime.timedelta(hours=case.desk.config.timers.approval_hours)
 
 
@@ -249,20 +298,23 @@ async def _give_to_staff(
     # Checking on a subscription's call must not set off that call again.
     unknown = flow.silent and needed.reason is Reason.UNKNOWN_RESULT
     child.session.depth = flows.LONGEST_CHAIN if unknown else flow.run.depth
-    child.remember(Role.REQUESTER, session.requester, needed.text, team)
+    label = _label_of_task(case, flow, task, team.id)
+    child.remember(Role.REQUESTER, session.requester, needed.text, team, label)
+    escalation = await escalations.open_for(child, team, needed.reason)
     if not flow.silent:
-        child.say(Line(child.words("task_for_staff", title=Strong(flow.title(task)))))
+        notice = Line(child.words("task_for_staff", title=Strong(flow.title(task))))
+        await sharing.tell(child, escalation, notice)
         case.work.enqueue(RESUME, child.session.id)
-    sealed = (
-        session.direct and flow.run.source == flows.PLAN and not task.plan
-    )  # no team was chosen
-    escalation = await escalations.open_for(child, team, needed.reason, sealed=sealed)
-    if sealed:
-        escalations.ask_for_team(child)
-    elif len(needed.text) > LONGEST_ON_A_CARD:
-        cards.under(child, escalation, Quote(needed.text))
+    if len(needed.text) > LONGEST_ON_A_CARD and may_see(Staff(team.id), label):
+        cards.under(child, escalation, Quote(needed.text), has_words=True)
     engine.move(case, task, Progress.WAITING)
     task.child_id = child.session.id
+
+
+def _label_of_task(case: Case, flow: Flow, task: Task, team: str) -> Visibility:
+    """A form says that its answers go on, and a subscription has only what a card showed."""
+    label = dataclasses.replace(case.session.visibility, private_to=None, restricted=False)
+    return label if flow.draws_on_request(task) and not flow.silent else label.shared(team)
 
 
 async def _into_thread(child: Case) -> None:
@@ -285,10 +337,10 @@ async def _take_back(case: Case, flow: Flow, task: Task) -> None:
         return
     if child.session.ending in (Ending.RESOLVED, Ending.SOLVED):
         replies = [m for m in await child.messages() if m.role is Role.STAFF]
-        task.private |= any(reply.private for reply in replies)
+        task.private |= any(reply.private_to for reply in replies)
         task.agent = child.session.agent if task.private else task.agent
         if child.session.private_to and not flow.silent:
-            case.involve(child.agent)
+            case.include(OPEN.owned_by(owner_of(child.agent)))
         # What staff wrote in a direct message is not repeated in a channel.
         shown = replies and (case.session.direct or flow.silent)
         engine.move(

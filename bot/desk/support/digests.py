@@ -10,10 +10,11 @@ from agents.config.registry import Agent
 from bot.desk.core import work as works
 from bot.desk.core.desk import Desk
 from bot.desk.core.work import Work
-from bot.desk.support import cards
 from bot.domain import hours
 from bot.domain.places import Place
-from bot.store.tables import Ending, Escalation, Kind, Mark, Session
+from bot.domain.session import Ending
+from bot.store.tables import Escalation, Kind, Mark, Session
+from bot.views import cards
 from bot.views.content import Aside, Content, Heading, Line, Moment, Part, joined
 
 MOST_ROWS = 15
@@ -70,6 +71,6 @@ def _parts(
         rows.append(words("digest_more", count=len(live) - MOST_ROWS))
     if rows:
         yield Line(joined("\n", rows))
-    opened = sum(e.opened_at >= since and not cards.is_review(e) for e in escalations)
+    opened = sum(e.opened_at >= since and not e.is_review for e in escalations)
     resolved = sum(escalation.ending is Ending.RESOLVED for escalation in escalations)
     yield Aside(words("digest_since", opened=opened, resolved=resolved))

@@ -1,22 +1,20 @@
 """The life of an escalation: opened, claimed, released, moved and ended."""
 
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 
 from agents.config.keys import Priority, UrgentTopic
-from agents.config.registry import ORCHESTRATOR, Agent
+from agents.config.registry import Agent
 from agents.session import signals
 from agents.session.turn import Reason
-from bot.desk.core import disclosure, people, work
+from bot.desk.core import disclosure
 from bot.desk.core.case import Case
-from bot.desk.curation import noting
-from bot.desk.support import cards, deadlines
-from bot.domain import hours
+from bot.desk.support import cards, deadlines, sharing
+from bot.domain import events, hours, visibility
+from bot.domain import session as states
+from bot.domain.session import Ending
 from bot.store.learning import HeldReply
-from bot.store.tables import Ending, Escalation, Role, Stage, Status
-from bot.views.content import Button, Buttons, Channel, Line, Mention, Moment, Prose, joined, line
-from bot.views.wording import Words
-
-MOST_TEAM_BUTTONS = 20
+from bot.store.tables import Escalation, Role, Session
+from bot.views.content import Buttons, Channel, Line, Mention, Moment, Prose, joined, line
 
 
 async def open_for(
@@ -25,7 +23,6 @@ async def open_for(
     reason: Reason,
     priority: Priority = Priority.NORMAL,
     *,
-    sealed: bool = False,
     claimer: str | None = None,
     held: HeldReply | None = None,
 ) -> Escalation:
@@ -35,10 +32,9 @@ async def open_for(
         session_id=case.session.id,
         team=team.id,
         private=team.config.private,
-        sealed=sealed,
         reason=reason,
         priority=max(priority, await _priority_in_words(case, team), key=_RANK.index),
-        channel=case.desk.channel_of(team, case.session.platform),
+        channel=await _channel(case, team),
         card="",
         opened_at=now,
     )
@@ -46,8 +42,8 @@ async def open_for(
     case.work.db.add(escalation)
     await case.work.db.flush()
     case.give_to(team)
-    case.session.ending = None
-    case.become(Status.WAITING)
+    case.apply(states.escalate(case.state))
+    case.outdate()
     if held:
         held.escalation_id = escalation.id
         case.work.db.add(held)
@@ -56,7 +52,7 @@ async def open_for(
     else:
         await _count(case, escalation)
     if claimer:
-        await _assign(case, escalation, claimer, claimer)
+        await sharing.tell(case, escalation, await _assign(case, escalation, claimer, claimer))
     await cards.post(case, escalation)
     return escalation
 
@@ -68,20 +64,15 @@ async def take_over(case: Case, review: Escalation, reason: Reason) -> None:
     await _count(case, review)
 
 
-def announce(case: Case, escalation: Escalation) -> None:
+async def announce(case: Case, escalation: Escalation) -> None:
     """Tell the requester who has the request and, out of hours, when they are back."""
     words, team = case.words, case.desk.agent(escalation.team)
     back = hours.next_at_work(team.config.hours, case.work.now)
-    key = "review_waiting" if cards.is_review(escalation) else "escalated"
+    key = "review_waiting" if escalation.is_review else "escalated"
     key += "_out_of_hours" if back > case.work.now else ""
     told = Line(words(key, team=team.team, when=Moment(back)))
-    case.say(told, *([] if cards.is_review(escalation) else [_waiting_buttons(case)]))
-    if escalation.sealed and case.session.direct:
-        ask_for_team(case)
-
-
-def ask_for_team(case: Case) -> None:
-    case.say(Line(case.words("pick_team")), Buttons(team_buttons(case, "pick_team")))
+    buttons = [] if escalation.is_review else [_waiting_buttons(case, escalation)]
+    await sharing.tell(case, escalation, told, below=buttons)
 
 
 async def raise_alarm(case: Case, team: Agent, topic: UrgentTopic) -> None:
@@ -89,31 +80,44 @@ async def raise_alarm(case: Case, team: Agent, topic: UrgentTopic) -> None:
     words, session = case.desk.words, case.session
     contacts = case.desk.ids_on(session.platform, topic.contact)
     contact = joined(", ", map(Mention, contacts)) or team.team
-    for message in await case.messages() if session.direct and not team.config.private else ():
-        if message.agent == ORCHESTRATOR and message.turn != session.turns:
-            message.stage = Stage.PAST  # nobody chose a team for these words
     escalation = await case.escalation()
     if escalation and escalation.team != team.id:
         await end(case, escalation, Ending.MOVED)
     if escalation and not escalation.ending:
-        escalation.sealed = False
-        if cards.is_review(escalation):
+        if escalation.is_review:
             await take_over(case, escalation, Reason.URGENT)
         await prioritise(case, escalation, Priority.URGENT)
     else:
         escalation = await open_for(case, team, Reason.URGENT, Priority.URGENT)
     told = case.words("escalated_urgent", contact=contact, team=team.team)
-    case.say(Prose(topic.text), Line(told), _waiting_buttons(case))
+    buttons = [_waiting_buttons(case, escalation)]
+    await sharing.tell(case, escalation, Prose(topic.text), Line(told), below=buttons)
     cards.under(case, escalation, Line(words("urgent_card", contact=contact, topic=topic.name)))
     # The contact may not be on a private team's staff, so the alert names no person or topic.
     alert = words("urgent_alert", id=session.id, channel=Channel(escalation.channel))
-    for person in await people.expand(case.desk, session.platform, contacts):
-        case.work.tell(session.platform, person, line(alert), session.id)
-        case.record("alerted", agent=team.id, contact=person)
+    case.work.alert(session.platform, contacts, line(alert), session.id)
+
+
+async def step_in(case: Case, person: str) -> None:
+    """A member of staff has replied in the thread, which claims it."""
+    case.touch()
+    escalation = await case.escalation()
+    if escalation is None:
+        await open_for(case, case.agent, Reason.STEPPED_IN, claimer=person)
+    elif escalation.claimer is None:
+        await claim(case, escalation, person, person)
+    else:
+        deadlines.expect_claimer(case.desk, escalation, case.work.now)
+
+
+async def hand_back(case: Case, escalation: Escalation, ending: Ending, actor: str) -> None:
+    """End the escalation, and let the agent answer again."""
+    await end(case, escalation, ending, actor)
+    case.apply(states.hand_back(case.state))
 
 
 async def claim(case: Case, escalation: Escalation, claimer: str, actor: str) -> None:
-    await _assign(case, escalation, claimer, actor)
+    case.say(await _assign(case, escalation, claimer, actor))
     await cards.refresh(case, escalation)
 
 
@@ -121,7 +125,7 @@ async def release(case: Case, escalation: Escalation, actor: str) -> None:
     escalation.claimer = escalation.nudge_at = None
     escalation.claim_alerts = 0
     deadlines.schedule(case.desk, escalation)
-    case.become(Status.WAITING)
+    case.apply(states.release(case.state))
     case.record("released", actor=actor, agent=escalation.team)
     case.say(Line(case.words("released", team=case.desk.agent(escalation.team).team)))
     await cards.refresh(case, escalation)
@@ -142,17 +146,17 @@ async def end(case: Case, escalation: Escalation, ending: Ending, actor: str | N
     escalation.ending, escalation.closed_at, escalation.due_at = ending, case.work.now, None
     if actor and ending in (Ending.RESOLVED, Ending.HANDED_BACK):
         escalation.claimer = actor
-    if cards.is_review(escalation):
+    if escalation.is_review:
         await _drop_held(case, escalation)
     case.record(
-        "review_ended" if cards.is_review(escalation) else "escalation_ended",
+        "review_ended" if escalation.is_review else "escalation_ended",
         actor=actor,
         agent=escalation.team,
         ending=ending,
         escalation=escalation.id,
     )
     await cards.refresh(case, escalation)
-    case.work.enqueue(work.RESUME, case.session.id)
+    await case.emit(events.EscalationEnded(escalation.team))
     await case.work.db.flush()  # the next one may open only after this one has ended
 
 
@@ -160,28 +164,11 @@ async def finish(case: Case, ending: Ending, actor: str | None = None) -> None:
     """Close the session, and with it any escalation."""
     if escalation := await case.escalation():
         await end(case, escalation, ending, actor)
-    case.close(ending, actor)
-
-
-def team_buttons(case: Case, action: str) -> tuple[Button, ...]:
-    """One for each team that everyone may use."""
-    registry = case.desk.registry
-    teams = [agent for agent in registry.specialists if not agent.config.audience]
-    choices = [*teams[:MOST_TEAM_BUTTONS], registry.orchestrator]
-    return tuple(team_button(case, agent, action) for agent in choices)
-
-
-def team_button(case: Case, agent: Agent, action: str = "pick_team") -> Button:
-    value = f"{case.session.id}:{case.session.turns}/{agent.id}"
-    return Button(team_label(case.words, agent), action, value)
-
-
-def team_label(words: Words, agent: Agent) -> str:
-    return words.plain("general_team") if agent.id == ORCHESTRATOR else agent.team
+    case.apply(states.close(case.state, ending), actor)
 
 
 def rating_buttons(case: Case) -> Buttons:
-    return Buttons(tuple(case.words.button(n, case.session.id) for n in ("rate_good", "rate_bad")))
+    return Buttons(tuple(map(case.button, ("rate_good", "rate_bad"))))
 
 
 async def _count(case: Case, escalation: Escalation) -> None:
@@ -190,34 +177,47 @@ async def _count(case: Case, escalation: Escalation) -> None:
     case.record(
         "escalated", agent=escalation.team, reason=escalation.reason, escalation=escalation.id
     )
-    await noting.escalated(case, escalation)
+    await case.emit(events.Escalated(escalation.team, escalation.reason))
 
 
 async def _drop_held(case: Case, review: Escalation) -> None:
     await case.work.db.execute(delete(HeldReply).where(HeldReply.escalation_id == review.id))
 
 
-def _waiting_buttons(case: Case) -> Buttons:
-    names = ("withdraw", "new_request") if case.session.direct else ("withdraw",)
-    return Buttons(tuple(case.words.button(name, case.session.id) for name in names))
+def _waiting_buttons(case: Case, escalation: Escalation) -> Buttons:
+    withdraw = case.button("withdraw", escalation.token)
+    return Buttons((withdraw, case.button("new_request")) if case.session.direct else (withdraw,))
 
 
-async def _assign(case: Case, escalation: Escalation, claimer: str, actor: str) -> None:
+async def _channel(case: Case, team: Agent) -> str:
+    """A team that has left the desk folder keeps the channel that it last had."""
+    platform = case.session.platform
+    if case.desk.has_departed(team):
+        theirs = select(Escalation.channel).join(Session).where(Session.platform == platform)
+        latest = theirs.where(Escalation.team == team.id).order_by(Escalation.id.desc()).limit(1)
+        if channel := await case.work.db.scalar(latest):
+            return channel
+    return case.desk.channel_of(team, platform)
+
+
+async def _assign(case: Case, escalation: Escalation, claimer: str, actor: str) -> Line:
+    """Returns what to tell the requester."""
     escalation.claimer = claimer
     escalation.claimed_at = escalation.claimed_at or case.work.now
     deadlines.expect_claimer(case.desk, escalation, case.work.now)
-    case.become(Status.CLAIMED)
+    case.apply(states.claim(case.state))
+    case.touch()
     await case.cancel_replies()
     case.record("claimed", actor=actor, agent=escalation.team, claimer=claimer)
     team = case.desk.agent(escalation.team).team
-    case.say(Line(case.words("claimed", who=Mention(claimer), team=team)))
+    return Line(case.words("claimed", who=Mention(claimer), team=team))
 
 
 _RANK = [Priority.LOW, Priority.NORMAL, Priority.HIGH, Priority.URGENT]
 
 
 async def _priority_in_words(case: Case, team: Agent) -> Priority:
-    messages = disclosure.readable(await case.messages(), team.id)
+    messages = disclosure.messages(await case.messages(), visibility.Model(team.id))
     said = "\n".join(message.text for message in messages if message.role is Role.REQUESTER)
     heard = case.desk.wording.heard
     blocked, many = heard("blocked").occur_in(said), heard("affects_many").occur_in(said)

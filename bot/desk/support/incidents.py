@@ -8,14 +8,19 @@ from sqlalchemy import Row, func, select
 from agents.routing.expertise import SAME_TOPIC
 from agents.session.handoff import brief
 from bot.desk.core import case as cases
-from bot.desk.core import people
+from bot.desk.core import disclosure, people, targets
 from bot.desk.core import work as works
 from bot.desk.core.desk import Desk, Refused
 from bot.domain import secrets
-from bot.domain.inputs import Action, Command
+from bot.domain.commands import Command
+from bot.domain.inputs import SlashCommand
 from bot.domain.places import Place
+from bot.domain.session import Status
+from bot.domain.visibility import (
+    Anyone,
+)
 from bot.store import queries
-from bot.store.tables import Incident, Message, Session, Status
+from bot.store.tables import Incident, Message, Session
 from bot.views import forms
 from bot.views.content import Buttons, Content, Form, Line, Moment, Part, Quote, line
 
@@ -24,7 +29,7 @@ BURST_PEOPLE, BURST_MINUTES = 5, 15
 MOST_COMPARED = 60
 
 
-async def command(desk: Desk, given: Command) -> Content:
+async def typed(desk: Desk, given: SlashCommand) -> Content:
     """`incident`, `incident TITLE`, `incident update [N] TEXT` and `incident clear [N] [TEXT]`."""
     await _permit(desk, given.platform, given.person)
     verb, _, rest = given.text.partition(" ")
@@ -40,23 +45,27 @@ async def command(desk: Desk, given: Command) -> Content:
     return await _announce(desk, given.person, int(number), text, over=verb.lower() != "update")
 
 
-async def declare(desk: Desk, action: Action) -> Form | Content:
-    await _permit(desk, action.platform, action.person)
-    if action.answers is None:
+async def declare(desk: Desk, command: Command) -> Form | Content:
+    await _permit(desk, command.actor.platform, command.actor.person)
+    if command.answers is None:
         return forms.ask(desk.words, "declare", "text")
-    return await _declare(desk, action.person, action.answers["text"])
+    return await _declare(desk, command.actor.person, command.answers["text"])
 
 
-async def update(desk: Desk, action: Action) -> Form | Content:
-    await _permit(desk, action.platform, action.person)
-    if action.answers is None:
+async def update(desk: Desk, command: Command) -> Form | Content:
+    await _permit(desk, command.actor.platform, command.actor.person)
+    incident = await targets.row(desk, Incident, command, "incident_unknown")
+    if command.answers is None:
         return forms.ask(desk.words, "incident_update", "text")
-    return await _announce(desk, action.person, action.id, action.answers["text"], over=False)
+    return await _announce(
+        desk, command.actor.person, incident.id, command.answers["text"], over=False
+    )
 
 
-async def all_clear(desk: Desk, action: Action) -> Content:
-    await _permit(desk, action.platform, action.person)
-    return await _announce(desk, action.person, action.id, "", over=True)
+async def all_clear(desk: Desk, command: Command) -> Content:
+    await _permit(desk, command.actor.platform, command.actor.person)
+    incident = await targets.row(desk, Incident, command, "incident_unknown")
+    return await _announce(desk, command.actor.person, incident.id, "", over=True)
 
 
 async def sweep_bursts(desk: Desk) -> None:
@@ -64,7 +73,7 @@ async def sweep_bursts(desk: Desk) -> None:
     now = desk.clock()
     first = select(func.min(Message.id)).where(Message.session_id == Session.id).correlate(Session)
     recent = (
-        select(Session.requester, Session.agent, Session.platform, Session.direct, Message.text)
+        select(Session.requester, Session.agent, Session.platform, Message)
         .join(Message, Message.id == first.scalar_subquery())
         .where(Session.opened_at > now - datetime.timedelta(minutes=BURST_MINUTES))
         .where(Session.private_to.is_(None), Session.incident_id.is_(None), Session.turns > 0)
@@ -76,7 +85,7 @@ async def sweep_bursts(desk: Desk) -> None:
     # A burst that is still going on includes one of the latest questions.
     for latest in asked[:BURST_PEOPLE] if len(asked) >= BURST_PEOPLE else ():
         scores = await desk.expertise.similarity(
-            latest.text, [*(row.text for row in asked), *known]
+            latest.Message.text, [*(row.Message.text for row in asked), *known]
         )
         alike = [row for row, score in zip(asked, scores, strict=False) if score >= SAME_TOPIC]
         declared = any(score >= SAME_TOPIC for score in scores[len(asked) :])
@@ -84,12 +93,13 @@ async def sweep_bursts(desk: Desk) -> None:
             await _suggest(desk, alike)
 
 
-async def _suggest(desk: Desk, alike: Sequence[Row[str, str, str, bool, str]]) -> None:
+async def _suggest(desk: Desk, alike: Sequence[Row[str, str, str, Message]]) -> None:
     words, team, platform = desk.words, desk.agent(alike[-1].agent), alike[-1].platform
     count = len({row.requester for row in alike})
     async with works.begin(desk) as work:
         if await work.first_time(f"burst:{team.id}:{work.now:%F %H}"):
-            example = [Quote(brief(row.text)[:200]) for row in alike if not row.direct][-1:]
+            public = disclosure.messages((row.Message for row in alike), Anyone())
+            example = [Quote(brief(message.text)[:200]) for message in public[-1:]]
             told = Line(words("burst", count=count, minutes=BURST_MINUTES))
             shown = Content((told, *example, Buttons((words.button("declare", "", "primary"),))))
             work.post(Place(platform, desk.channel_of(team, platform)), shown)
@@ -158,5 +168,5 @@ async def _listing(desk: Desk) -> Content:
 
 def _buttons(desk: Desk, incident: Incident) -> Buttons:
     return Buttons(
-        tuple(desk.words.button(n, incident.id) for n in ("incident_update", "all_clear"))
+        tuple(desk.words.button(n, incident.target) for n in ("incident_update", "all_clear"))
     )

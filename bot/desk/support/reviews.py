@@ -2,53 +2,54 @@
 
 import dataclasses
 
-from sqlalchemy.ext.asyncio import AsyncSession
-
 from agents.session.turn import Reason
 from bot.desk.core.case import Case
 from bot.desk.core.desk import Desk, Refused
 from bot.desk.curation import drafting
-from bot.desk.support import escalations, speaking, staff
+from bot.desk.support import cards, escalations, speaking, staff
 from bot.domain import secrets
-from bot.domain.inputs import Action
+from bot.domain.commands import Command
+from bot.domain.session import Ending
 from bot.store.learning import HeldReply
-from bot.store.tables import Ending, Escalation, Role, Stage, Status
+from bot.store.tables import Escalation, Role, Stage
 from bot.views import forms, sources
 from bot.views.content import Aside, Form
 
 
-async def send(desk: Desk, action: Action) -> None:
-    async with staff.working_on(desk, action) as (case, escalation):
-        await _release(case, escalation, action.person)
+async def send(desk: Desk, command: Command) -> None:
+    async with staff.working_on(desk, command) as (case, escalation):
+        await _release(case, escalation, command.actor.person)
 
 
-async def edit(desk: Desk, action: Action) -> Form | None:
-    if action.answers is None:
-        await staff.permitted(desk, action)
-        async with desk.reading() as db:
-            held = await _held(desk, db, action.id)
+async def edit(desk: Desk, command: Command) -> Form | None:
+    if command.answers is None:
+        async with staff.working_on(desk, command) as (case, escalation):
+            held = await _held(case, escalation)
         if len(held.text) > drafting.LONGEST_TEXT:
             raise Refused(desk.words("review_too_long", limit=drafting.LONGEST_TEXT))
         return forms.ask(desk.words, "review", "text", initial=held.text)
-    text = action.answers["text"]
+    text = command.answers["text"]
     if not text.strip() or secrets.mask(text) != text:
         raise Refused(desk.words("secret_in_reply" if text.strip() else "recall_empty"))
-    async with staff.working_on(desk, action) as (case, escalation):
-        await _release(case, escalation, action.person, text)
+    async with staff.working_on(desk, command) as (case, escalation):
+        await _release(case, escalation, command.actor.person, text)
     return None
 
 
-async def discard(desk: Desk, action: Action) -> None:
+async def discard(desk: Desk, command: Command) -> None:
     """The review becomes an ordinary escalation, which whoever discarded the reply has claimed."""
-    async with staff.working_on(desk, action) as (case, escalation):
-        await _held(desk, case.work.db, escalation.id)
-        case.record("reviewed", actor=action.person, agent=escalation.team, verdict="discarded")
+    async with staff.working_on(desk, command) as (case, escalation):
+        if not escalation.is_review:
+            raise Refused(desk.words("stale_button"))
+        case.record(
+            "reviewed", actor=command.actor.person, agent=escalation.team, verdict="discarded"
+        )
         await escalations.take_over(case, escalation, Reason.DISCARDED)
-        await escalations.claim(case, escalation, action.person, action.person)
+        await escalations.claim(case, escalation, command.actor.person, command.actor.person)
 
 
 async def _release(case: Case, escalation: Escalation, person: str, text: str = "") -> None:
-    held = await _held(case.desk, case.work.db, escalation.id)
+    held = await _held(case, escalation)
     reply = speaking.restored(held)
     edited = bool(text) and text.split() != reply.text.split()
     if edited:  # it is no longer a quotation, nor the agent's word alone
@@ -58,9 +59,7 @@ async def _release(case: Case, escalation: Escalation, person: str, text: str = 
         reply = dataclasses.replace(reply, text=text, last=(*map(Aside, notes), reply.last[-1]))
     verdict = "edited" if edited else "sent"
     case.record("reviewed", actor=person, agent=escalation.team, verdict=verdict)
-    await escalations.end(case, escalation, Ending.HANDED_BACK, person)
-    case.session.quiet = False
-    case.become(Status.OPEN)
+    await escalations.hand_back(case, escalation, Ending.HANDED_BACK, person)
     await speaking.post(case, case.agent, reply)
     await _answer_the_rest(case, held.answers)
 
@@ -74,8 +73,7 @@ async def _answer_the_rest(case: Case, answered: int) -> None:
             case.wake()
 
 
-async def _held(desk: Desk, db: AsyncSession, escalation_id: int) -> HeldReply:
-    held = await db.get(HeldReply, escalation_id)
-    if held is None:
-        raise Refused(desk.words("stale_button"))
-    return held
+async def _held(case: Case, escalation: Escalation) -> HeldReply:
+    if held := await cards.draft(case, escalation):
+        return held
+    raise Refused(case.desk.words("sealed_no_draft" if escalation.is_review else "stale_button"))

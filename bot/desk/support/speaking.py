@@ -6,13 +6,13 @@ from typing import Any
 
 from agents.config.registry import Agent
 from agents.session.turn import Reason
-from bot.desk.core.case import Case
-from bot.desk.curation import noting
+from bot.desk.core.case import Case, owner_of
 from bot.desk.support import cards, escalations
+from bot.domain import events
 from bot.store.learning import HeldReply
 from bot.store.tables import Role
-from bot.views import content, markdown
-from bot.views.content import Content, Part, Persona, Prose
+from bot.views import content
+from bot.views.content import Content, Part, Persona
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,10 +25,11 @@ class Reply:
 
 
 async def post(case: Case, agent: Agent, reply: Reply) -> None:
-    message = case.remember(Role.AGENT, agent.id, reply.text, agent)
+    label = case.session.visibility.owned_by(owner_of(agent))
+    message = case.remember(Role.AGENT, agent.id, reply.text, agent, label)
     message.sources = list(reply.sources) or None
     await case.work.db.flush()
-    noting.cited(case, message, agent.id, reply.sources)
+    await case.emit(events.Cited(message.id, agent.id, reply.sources))
     persona = Persona(agent.config.name, agent.config.icon)
     case.speak(reply.text, persona, reply.first, reply.last, message_id=message.id)
     if reply.codes:
@@ -43,21 +44,21 @@ def answered(case: Case, agent: Agent, **codes: Any) -> None:
 async def hold(case: Case, agent: Agent, reply: Reply, answers: int) -> None:
     """A review is an escalation, so it has the queue, the reminders and the privacy rules."""
     if case.session.restricted:  # no card may show such a reply, so nobody could check it
-        escalations.announce(case, await escalations.open_for(case, agent, Reason.UNREVIEWABLE))
+        escalation = await escalations.open_for(case, agent, Reason.UNREVIEWABLE)
+        await escalations.announce(case, escalation)
         return
     held = HeldReply(
         session_id=case.session.id,
         answers=answers,
-        text=reply.text.replace("\0", ""),
+        text=reply.text,
         sources=list(reply.sources),
         first=_stored(reply.first),
         last=_stored(reply.last),
         codes=dict(reply.codes),
     )
     escalation = await escalations.open_for(case, agent, Reason.REVIEW, held=held)
-    for overflow in markdown.split(held.text)[1:]:
-        cards.under(case, escalation, Prose(overflow))
-    escalations.announce(case, escalation)
+    await cards.rest_of_draft(case, escalation)
+    await escalations.announce(case, escalation)
 
 
 def restored(held: HeldReply) -> Reply:

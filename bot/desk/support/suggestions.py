@@ -7,10 +7,12 @@ from agents.llm.model import Model, ModelFailed
 from agents.session.blackboard import Blackboard
 from agents.session.handoff import Packet
 from agents.session.turn import Answer, Trail, Turn
-from bot.desk.core import accounts, disclosure, people, transcripts
-from bot.desk.core import case as cases
-from bot.desk.core.desk import Desk, Refused
+from bot.desk.core import disclosure, jobs, people, transcripts
+from bot.desk.core.case import Case
+from bot.desk.core.desk import Desk
+from bot.domain.commands import value_of
 from bot.domain.places import Place
+from bot.domain.visibility import Staff
 from bot.store import queries
 from bot.store.tables import Escalation, Role, Session
 from bot.views import markdown, sources
@@ -23,37 +25,41 @@ _BRIEF = Packet(
 )
 
 
-async def run(desk: Desk, key: str, attempts: int) -> None:
+async def run(desk: Desk, key: str, crashes: int) -> None:
     session_id, _, person = key.partition(":")
-    with contextlib.suppress(Refused):
-        session = await cases.peek(desk, int(session_id))
-        trail = Trail(desk.agent(session.agent))
-        async with desk.reading() as db:
-            gauges = await queries.gauges(db, person, desk.clock())
-        claude = desk.claude_within(gauges.spent_today)
-        allowed = trail.agent.is_open_to(await people.identities(desk, session.platform, person))
-        answer = None if attempts or not allowed else await _draft(desk, claude, session, trail)
-        async with cases.opened(desk, session.id) as case:
-            escalation = await case.escalation()
-            if escalation and escalation.team == trail.agent.id:
-                channel = Place(session.platform, escalation.channel)
-                case.say(*_shown(desk.words, escalation, answer), place=channel, only_for=person)
-            await accounts.account(case.work, session.id, trail, gauges)
+    async with desk.reading() as db:
+        session = await db.get(Session, int(session_id))
+        gauges = await queries.gauges(db, person, desk.clock())
+    if session is None:
+        return
+    trail = Trail(desk.holder(session))
+
+    async def think() -> Answer | None:
+        readers = await people.identities(desk, session.platform, person)
+        if crashes or not trail.agent.is_open_to(readers):
+            return None
+        return await _draft(desk, desk.claude_within(gauges.spent_today), session, trail)
+
+    async def commit(case: Case, answer: Answer | None) -> None:
+        escalation = await case.escalation()
+        if escalation and escalation.team == trail.agent.id:
+            channel = Place(session.platform, escalation.channel)
+            case.say(*_shown(desk.words, escalation, answer), place=channel, only_for=person)
+
+    await jobs.run(desk, session.id, trail, gauges, think=think(), commit=commit)
 
 
 async def _draft(desk: Desk, claude: Model | None, session: Session, trail: Trail) -> Answer | None:
     """Drawn only from what the card may show, and from articles that everyone may read."""
     agent, nobody = trail.agent, frozenset[str]()
     async with desk.reading() as db:
-        messages = disclosure.readable(await queries.current_messages(db, session.id), agent.id)
+        messages = disclosure.messages(
+            await queries.current_messages(db, session.id), Staff(agent.id)
+        )
 
     asked = "\n".join([m.text for m in messages if m.role is Role.REQUESTER][-4:])
     if claude:
-        history = [
-            transcripts.said(m)
-            for m in messages
-            if not (session.restricted and m.role is Role.AGENT)
-        ]
+        history = [transcripts.said(message) for message in messages]
         turn = Turn(
             asked,
             {},
@@ -85,6 +91,8 @@ def _shown(words: Words, escalation: Escalation, answer: Answer | None) -> list[
         Aside(words("sources", sources=named)),
     ]
     if len(text) <= LONGEST_EDITABLE:
-        edit = Button(words.plain("button_use_draft"), "reply", f"{escalation.id}:{text}")
+        edit = Button(
+            words.plain("button_use_draft"), "reply", value_of(escalation.target, text=text)
+        )
         parts.append(Buttons((edit,)))
     return parts

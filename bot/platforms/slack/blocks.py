@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from bot.domain.inputs import Action
+from bot.domain.commands import Command
 from bot.platforms.slack import mrkdwn
+from bot.views import forms
 from bot.views.content import (
     Aside,
     Button,
@@ -46,9 +47,8 @@ class Renderer:
         """The same without blocks: for notifications, and for when Slack rejects the blocks."""
         return "\n".join(filter(None, map(self._line, parts)))
 
-    def form(self, form: Form, action: Action, cancel: str) -> Block:
-        # A value may carry a draft after its id, which the form now holds.
-        about = {"name": action.name, "value": action.value.partition(":")[0]}
+    def form(self, form: Form, action: Command, cancel: str) -> Block:
+        about = {"name": action.verb, "value": forms.value(form, action)}
         view = self.notice(form.title, form.intro, cancel)
         view["blocks"] += map(_input, form.questions)
         submit = _plain(form.submit, TITLE)

@@ -12,11 +12,10 @@ from dataclasses import dataclass, replace
 from sqlalchemy import delete, select, text
 
 from bot.desk.conversation import edits, intake
-from bot.desk.core import people
+from bot.desk.core import jobs, people
 from bot.desk.core import work as works
 from bot.desk.core.desk import Desk
 from bot.desk.core.platform import PlatformError, Undeliverable
-from bot.desk.outbox import delivery
 from bot.domain import secrets
 from bot.domain.inputs import Incoming, Revision
 from bot.domain.places import Place
@@ -47,7 +46,7 @@ async def run(desk: Desk, slack: Slack, _key: str, _crashes: int) -> None:
         since = max(min(mark.at for mark in marks), gaps.now() - longest)
         found: list[str] = []
         try:
-            with delivery.outlasting_faults():
+            with jobs.outlasting_faults():
                 found = await _Reader(desk, slack, since.timestamp()).read(part)
         except Undeliverable as error:
             log.warning("history_unreadable", extra={"part": part, "code": str(error)})
@@ -144,7 +143,7 @@ class _Reader:
         given = events.translate(event, self.slack.me.user, external=False)
         if not isinstance(given, Incoming) or await self._is_old_aside(given, stored):
             return
-        if not place.direct and await self.slack.directory.is_external(place.conversation):
+        if await self.slack.directory.is_external(place.conversation):
             given = replace(given, place=replace(given.place, external=True))
         await intake.receive(self.desk, given)
 

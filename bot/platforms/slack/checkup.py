@@ -7,7 +7,7 @@ from agents.config.registry import Registry
 from bot.desk.core.platform import PlatformError, Undeliverable
 from bot.platforms.findings import Finding, Findings, ok, problem, warning
 from bot.platforms.slack import api, connection, mrkdwn, platform, tokens
-from bot.platforms.slack.directory import SlackDirectory, is_guest
+from bot.platforms.slack.directory import SlackDirectory
 from bot.platforms.survey import Room, Survey
 from bot.settings import Misconfigured, Settings
 
@@ -23,7 +23,7 @@ async def check(settings: Settings, registry: Registry) -> Findings:
                 yield finding
             users = await api.every("members", client.users_list, limit=1000)
             async for finding in Survey(
-                _Workspace(SlackDirectory(client), users), registry
+                _Workspace(SlackDirectory(client, me.team, me.enterprise), users), registry
             ).everything():
                 yield finding
             if settings.slack_app_token:
@@ -67,7 +67,7 @@ class _Workspace:
             private=bool(about.get("is_private")),
             shared=bool(about.get("is_ext_shared")),
             members=members,
-            guests={id for id in members if is_guest(self._users.get(id, {}))},
+            guests={id for id in members if (await self._directory.person(id)).guest},
             archived=archived,
             has_app=has_app,
         )

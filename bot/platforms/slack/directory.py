@@ -12,6 +12,7 @@ from bot.domain.places import Place
 from bot.platforms.slack import api
 
 PLATFORM = "slack"
+SLACKBOT = "USLACKBOT"
 # How long someone may still count as staff, or as a full member, after ceasing to be one.
 MEMBERSHIP_SECONDS = 60
 PROFILE_SECONDS = 600
@@ -21,15 +22,20 @@ def is_person(id: str) -> bool:
     return id.startswith(("U", "W"))
 
 
-def is_guest(user: dict[str, Any]) -> bool:
-    flags = ("is_restricted", "is_ultra_restricted", "is_stranger")
-    return any(user.get(flag) for flag in flags) and not user.get("is_bot")
-
-
 class SlackDirectory:
-    def __init__(self, client: AsyncWebClient) -> None:
-        self._client = client
+    def __init__(self, client: AsyncWebClient, team: str, enterprise: str | None) -> None:
+        self._client, self._team, self._enterprise = client, team, enterprise
         self.forget()
+
+    def is_guest(self, user: dict[str, Any]) -> bool:
+        """`is_stranger` is false for another company's people once they share a channel with us."""
+        flags = ("is_restricted", "is_ultra_restricted", "is_stranger")
+        enterprise = user.get("enterprise_id") or user.get("enterprise_user", {}).get(
+            "enterprise_id"
+        )
+        ours = user.get("team_id") == self._team or (enterprise and enterprise == self._enterprise)
+        is_human = not user.get("is_bot") and user["id"] != SLACKBOT
+        return is_human and (not ours or any(user.get(flag) for flag in flags))
 
     def forget(self) -> None:
         """Drop everything remembered. Callers that ask the same thing at once share one call."""
@@ -115,7 +121,7 @@ class SlackDirectory:
             or user.get("real_name")
             or user.get("name")
             or user["id"],
-            guest=is_guest(user),
+            guest=self.is_guest(user),
             locale=user.get("locale"),
             avatar=profile.get("image_72"),
             profile={name: value for name, value in fields.items() if value},

@@ -8,13 +8,12 @@ from bot.desk.core import recognition
 from bot.domain.inputs import File, Incoming, Revision
 from bot.domain.places import Place
 from bot.platforms.slack import mrkdwn
-from bot.platforms.slack.directory import PLATFORM
+from bot.platforms.slack.directory import PLATFORM, SLACKBOT
 
 Event = dict[str, Any]
 
 _SPOKEN = (None, "file_share", "thread_broadcast")
 _BROADCAST = re.compile(r"<!(?:here|channel|everyone)\b")
-_SLACKBOT = "USLACKBOT"
 
 
 def translate(event: Event, me: str, *, external: bool) -> Incoming | Revision | None:
@@ -65,7 +64,7 @@ def _revision(channel: str, now: Event, before: Event, me: str) -> Revision | No
 
 
 def _by_person(message: Event, me: str) -> bool:
-    return not message.get("bot_id") and message.get("user") not in (None, me, _SLACKBOT)
+    return not message.get("bot_id") and message.get("user") not in (None, me, SLACKBOT)
 
 
 def _mention(me: str) -> re.Pattern[str]:

@@ -8,10 +8,11 @@ from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncRespond
 from slack_bolt.authorization import AuthorizeResult
 
 from bot.desk import dispatch
-from bot.desk.admin import commands, home, layout
+from bot.desk.admin import commands, home
 from bot.desk.conversation import edits, intake
 from bot.desk.core.desk import Desk
-from bot.domain.inputs import Action, Command, Incoming, Revision
+from bot.domain.commands import Actor, Command, Verb
+from bot.domain.inputs import Incoming, Revision, SlashCommand
 from bot.platforms.slack import blocks, events, mrkdwn
 from bot.platforms.slack.directory import PLATFORM
 from bot.platforms.slack.platform import Slack
@@ -74,27 +75,29 @@ class Listeners:
         self, ack: AsyncAck, body: Payload, action: Payload, respond: AsyncRespond
     ) -> None:
         name = action["action_id"].partition("#")[0]
-        clicked = Action(PLATFORM, name, action.get("value", ""), body["user"]["id"])
-        if name in dispatch.FORMS or name in dispatch.BUTTONS:
+        actor = Actor(PLATFORM, body["user"]["id"])
+        if clicked := Command.pressed(name, action.get("value", ""), actor):
             # A click in a view comes with no channel, message or response URL.
             match body.get("view"):
                 case {"type": "modal", "id": view_id}:
                     if result := await self._perform(clicked):
                         await self._update_modal(view_id, result, clicked)
-                case view if name in dispatch.FORMS or (view and name == layout.COMMAND):
+                case view if name in dispatch.FORMS or (view and name == Verb.COMMAND):
                     await self._open_modal(clicked, body["trigger_id"])
                 case view:
                     result = await self._perform(clicked)
                     shown = result if isinstance(result, Content) else None
                     if view:
-                        await self._publish_home(clicked.person, shown)
+                        await self._publish_home(actor.person, shown)
                     elif shown:
                         await self._reply_privately(shown, body, respond)
         await ack()
 
     async def submit(self, ack: AsyncAck, body: Payload, view: Payload) -> None:
         about, answers = json.loads(view["private_metadata"]), blocks.answers(view)
-        filled = Action(PLATFORM, about["name"], about["value"], body["user"]["id"], answers)
+        actor = Actor(PLATFORM, body["user"]["id"])
+        filled = Command.pressed(about["name"], about["value"], actor, answers)
+        assert filled
         result = await self._perform(filled)
         if result == self._try_again and answers:  # the form stays open, with what was typed
             errors = {next(iter(answers)): self._desk.words.plain("try_again")}
@@ -105,7 +108,7 @@ class Listeners:
             await ack()
 
     async def command(self, ack: AsyncAck, command: Payload) -> None:
-        given = Command(PLATFORM, command["user_id"], mrkdwn.bare(command.get("text", "")))
+        given = SlashCommand(PLATFORM, command["user_id"], mrkdwn.bare(command.get("text", "")))
         shown = await dispatch.explained(self._desk, commands.run(self._desk, given))
         await ack(response_type="ephemeral", **self._message(shown))
 
@@ -113,7 +116,7 @@ class Listeners:
     def _try_again(self) -> Content:
         return line(self._desk.words("try_again"))
 
-    async def _perform(self, action: Action) -> Form | Content | None:
+    async def _perform(self, action: Command) -> Form | Content | None:
         return await dispatch.explained(self._desk, dispatch.perform(self._desk, action))
 
     async def _publish_home(self, person: str, notice: Content | None = None) -> None:
@@ -122,7 +125,7 @@ class Listeners:
         view = self._render.home((*above, *page.parts))
         await self._slack.reader.views_publish(user_id=person, view=view)
 
-    async def _open_modal(self, action: Action, trigger: str) -> None:
+    async def _open_modal(self, action: Command, trigger: str) -> None:
         """A trigger lasts three seconds, so the modal opens before the database is asked."""
         loading = self._view(line(self._desk.words("loading")), action)
         opened = await self._slack.reader.views_open(trigger_id=trigger, view=loading)
@@ -132,10 +135,10 @@ class Listeners:
         finally:
             await self._update_modal(opened["view"]["id"], result or self._try_again, action)
 
-    async def _update_modal(self, view_id: str, result: Form | Content, action: Action) -> None:
+    async def _update_modal(self, view_id: str, result: Form | Content, action: Command) -> None:
         await self._slack.reader.views_update(view_id=view_id, view=self._view(result, action))
 
-    def _view(self, result: Form | Content, action: Action) -> blocks.Block:
+    def _view(self, result: Form | Content, action: Command) -> blocks.Block:
         words = self._desk.words
         if isinstance(result, Form):
             return self._render.form(result, action, words.plain("button_cancel"))

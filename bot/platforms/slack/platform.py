@@ -41,6 +41,7 @@ class Identity:
     """Who the app is in its workspace."""
 
     team: str
+    enterprise: str | None  # on Enterprise Grid
     user: str
     bot: str
     url: str
@@ -52,7 +53,7 @@ class Slack:
         self, client: AsyncWebClient, reader: AsyncWebClient, me: Identity, database: Database
     ) -> None:
         self.client, self.reader, self.me, self._database = client, reader, me, database
-        self.directory = SlackDirectory(reader)
+        self.directory = SlackDirectory(reader, me.team, me.enterprise)
         self.renderer = blocks.Renderer(me.url)
         self._personas = me.scopes is None or "chat:write.customize" in me.scopes
 
@@ -224,7 +225,9 @@ async def identify(client: AsyncWebClient) -> Identity:
         raise Undeliverable("not_a_bot_token")
     granted = me.headers.get("x-oauth-scopes")
     scopes = frozenset(scope.strip() for scope in granted.split(",")) if granted else None
-    return Identity(me["team_id"], me["user_id"], me["bot_id"], me["url"], scopes)
+    return Identity(
+        me["team_id"], me.get("enterprise_id"), me["user_id"], me["bot_id"], me["url"], scopes
+    )
 
 
 def _persona(persona: Persona | None) -> dict[str, str]:

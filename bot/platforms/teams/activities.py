@@ -113,7 +113,7 @@ def command(activity: Activity) -> str | None:
     """What follows `/desk`. No bare word is a command, since any might answer a question."""
     typed = activity.typed(lambda who, _: who.id)
     found = _COMMAND.match(typed)
-    return typed[found.end() :].replace("\0", "") if found else None
+    return typed[found.end() :] if found else None
 
 
 def translate(activity: Activity, place: Place, author: str) -> Incoming | Revision | None:

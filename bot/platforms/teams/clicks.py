@@ -8,10 +8,11 @@ from typing import Any
 
 from bot.desk import dispatch
 from bot.desk.core.desk import Desk, Refused
-from bot.domain.inputs import Action
+from bot.domain.commands import Actor, Command
 from bot.platforms.teams import cards, ids
 from bot.platforms.teams.api import Json
 from bot.platforms.teams.platform import Teams
+from bot.views import forms
 from bot.views.content import Content, Form, Line, Question, line
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,9 @@ class Click:
                 intro = await self.teams.names().parts(result.intro)
                 form = dataclasses.replace(result, intro=intro)
                 required = self.desk.words.plain("teams_required")
-                card = cards.form(form, self.data["action"], self.data["value"], required)
+                card = cards.form(
+                    form, self.data["action"], forms.value(form, self._command), required
+                )
                 title = form.title
             case Content():
                 named = await self.teams.named(result)
@@ -66,12 +69,20 @@ class Click:
             log.warning("action_unreadable", exc_info=True)
             return line(self.desk.words("stale_button"))
 
+    @property
+    def _command(self) -> Command:
+        name, value, actor = (
+            self.data.get("action"),
+            self.data.get("value"),
+            Actor(ids.PLATFORM, self.person),
+        )
+        is_sound = isinstance(name, str) and _is_text(value, LONGEST_VALUE)
+        if command := is_sound and Command.pressed(str(name), str(value), actor):
+            return command
+        raise Refused(self.desk.words("stale_button"))
+
     async def _perform(self) -> Form | Content | None:
-        name, value = self.data.get("action"), self.data.get("value")
-        known = isinstance(name, str) and name in dispatch.BUTTONS | dispatch.FORMS
-        if not (known and _is_text(value, LONGEST_VALUE)):
-            raise Refused(self.desk.words("stale_button"))
-        action = Action(ids.PLATFORM, str(name), str(value), self.person)
+        action = self._command
         result = await dispatch.perform(self.desk, action)
         if not (self.data.get("filled") and isinstance(result, Form)):
             return result
@@ -95,7 +106,7 @@ def _answer(kind: str, value: object) -> Json:
 
 
 def _is_text(value: object, longest: int) -> bool:
-    return isinstance(value, str) and len(value) <= longest and "\0" not in value
+    return isinstance(value, str) and len(value) <= longest
 
 
 def _fits(question: Question, answer: str) -> bool:

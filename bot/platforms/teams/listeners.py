@@ -9,7 +9,7 @@ from bot.desk.admin import commands, home
 from bot.desk.conversation import edits, intake
 from bot.desk.core import work as works
 from bot.desk.core.desk import Desk
-from bot.domain.inputs import Command, Incoming, Revision
+from bot.domain.inputs import Incoming, Revision, SlashCommand
 from bot.domain.places import Place
 from bot.platforms.teams import activities, clicks, ids
 from bot.platforms.teams.activities import Activity
@@ -81,7 +81,7 @@ class Listeners:
         if (found := _ADDRESS.search(text)) and (user := await directory.user(found[1])):
             text = re.sub(f"@?{re.escape(found[1])}", user.id, text)
         text = " ".join(w.lower() if ids.is_object(w) else w for w in text.split(" "))
-        return await commands.run(self.desk, Command(ids.PLATFORM, person, text))
+        return await commands.run(self.desk, SlashCommand(ids.PLATFORM, person, text))
 
     async def _is_new(self, activity: Activity) -> bool:
         """Teams repeats an activity that is answered slowly. Intake has its own guard."""

@@ -150,7 +150,7 @@ function drawThread(channel) {
 function inspect() {
   const thread = screen?.thread?.root.ts ?? "";
   const open = thread || (screen && screen.channel === screen.app.dm && !place().home);
-  return drawInspector(open ? { channel: screen.channel, thread } : null);
+  return drawInspector(open ? { channel: screen.channel, thread, user: screen.me } : null);
 }
 
 async function refresh() {

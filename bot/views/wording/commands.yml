@@ -84,7 +84,7 @@ show_handoffs: Handoffs
 show_objective: "{handoff} · “{text}”"
 show_timeline: Timeline
 show_restricted: This session drew on restricted material, so what its agents wrote is not shown.
-show_sealed: The requester has not picked a team, so nothing that they wrote is shown.
+show_sealed: This was said in a direct message, so its words and the notes drawn from them are not shown.
 fact_requester: Requester
 fact_status: Status
 fact_agent: Active agent
@@ -107,6 +107,7 @@ event_check_failed: "A reply from {agent} was not sent: {check}"
 event_model_failed: "The model failed for {agent} ({code})"
 event_draft_dropped: "A draft from {agent} was dropped, as the session had moved on"
 event_escalated: "Escalated to {team} · {reason}"
+event_shared: "The requester shared their words with {team}"
 event_alerted: "{contact} was alerted"
 event_claimed: "{claimer} has it for {team}"
 event_released: "Released to the queue of {team}"

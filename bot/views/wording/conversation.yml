@@ -5,6 +5,9 @@ button_wrong_team: Wrong team
 button_new_request: New request
 button_accept: Ask the desk
 button_withdraw: I no longer need a person
+button_share_all: Share this conversation with {team}
+button_share_latest: Share only my latest question
+button_choose_team: Choose another team
 button_share: Share it with them
 button_ask_privately: Ask privately instead
 button_rate_good: "👍 Good"
@@ -21,7 +24,7 @@ quoted: "Quoted from {source}"
 closest: I'm not sure that the articles answer this. These are the closest that I found.
 general_advice: This includes general advice that does not come from the desk's articles.
 no_answer_to: "I found nothing on: {question}"
-no_answer_choose: I couldn't find an answer to that in the articles I have. Which team's staff should I ask?
+no_answer_choose: I couldn't find an answer to that in the articles I have. Which team's staff should I ask? The team that you choose will see this conversation.
 no_source: This does not come from the desk's articles. A person can confirm it.
 no_answer: I couldn't find an answer to that in the articles I have. A person can help.
 choose: This looks like a question for another team. Pass it on, or talk to a person.
@@ -32,6 +35,7 @@ moved_to_direct: I've replied in a direct message.
 you_asked: "You asked in {channel}:"
 edited_copy: "Edited to:"
 outsider: I can't share the company's articles here, but a person can help.
+lookup_failed: I can't look up who you are just now, so I can't share the company's articles. Please try again shortly, or talk to a person.
 too_long: That message has {length} characters and I can read {limit}. Please send the part that matters most, or talk to a person.
 too_fast: That is more than {limit} messages in a minute. Please wait a moment and ask again, or talk to a person.
 files_unread: "I did not read {files}."
@@ -45,7 +49,12 @@ escalated_out_of_hours: I've passed this to {team}. They are away now and back {
 escalated_urgent: I've alerted {contact}, and passed this to {team} as urgent.
 already_escalated: "{team} already has this. A person will reply here."
 already_claimed: "{who} has this, and will reply here."
-pick_team: Which team is this for? Staff see nothing that you wrote until you choose.
+pick_team: Which team is this for? The team that you choose will see this conversation. Until then, staff see nothing that you wrote here.
+share_offer: "{team} can't see what you have written here unless you share it. They will see anything that you write here from now on."
+shared_all: "{team} can now see this conversation."
+shared_latest: "{team} can now see your latest question, and nothing before it."
+team_will_see: The team that you choose will see this conversation.
+withheld_where: "You wrote it in {channel}. If you choose neither, I'll answer it here once they have finished."
 withheld: That looked private, so I have not passed it to {team}.
 claimed: "{who} from {team} has picked this up."
 released: This is back in the queue for {team}. A person will reply here.

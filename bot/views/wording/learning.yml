@@ -12,7 +12,7 @@ gap_escalated: "Escalated: {count}"
 gap_rated: "Rated badly: {count}"
 gap_filled: "✅ “{question}” now finds the article {title}"
 report_gaps: Gaps in the articles
-report_gaps_note: Questions in the help channels that got no answer, were escalated or were rated badly, grouped by their wording and counted in people. Some may have an article by now.
+report_gaps_note: People whose question got no answer, was escalated or was rated badly, by agent. Staff see the questions with `/desk gaps`.
 column_people: People
 column_unanswered: No answer
 column_rated: Rated badly

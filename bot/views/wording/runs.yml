@@ -41,6 +41,7 @@ why_unresolved: Staff did not finish it.
 why_no_approver: There is nobody but the requester to approve it.
 why_too_long: Its details are too long to show for approval.
 
+form_goes_on: Your answers go to the people and systems that carry this out.
 form_needed: "{title}: I need a few details."
 form_submit: Submit
 form_done: "{title}: thank you."

@@ -28,7 +28,10 @@ card_tried: What the desk tried
 card_step: "• {agent}: {text}"
 card_restricted: An answer that drew on restricted material
 card_nothing_tried: Nothing yet
-card_sealed: It is not certain that this is your team's, so the requester's words are not shown.
+card_sealed: The requester has not shared what they wrote. They have been asked to, and you can reply meanwhile.
+card_partly_shared: The requester has shared only this much of the conversation.
+shared_now: "{who}, the requester has shared their words. They are on the card."
+not_shared: (A direct message, which its author has not shared.)
 card_footer: "Session {id} · {where}"
 card_ended: "{status} · Session {id}"
 card_thread: Open the thread
@@ -66,6 +69,7 @@ no_draft: The articles have nothing to suggest for this.
 drafting: Writing a draft…
 
 reply_title: Reply
+reply_to: "To {who}, in request {id}"
 reply_label: The requester sees this under your name
 reply_submit: Send
 reassign_title: Reassign
@@ -89,13 +93,16 @@ not_staff: "{who} is not on the staff of {team}, or is the requester."
 claimed_already: "{who} has already claimed this."
 secret_in_reply: That looks like it holds a password or key, which the desk does not carry. Nothing was sent.
 escalation_over: This escalation is over.
-sealed_no_draft: There is nothing to draft from until the requester picks a team.
+sealed_no_draft: The requester has not shared the conversation yet.
 
 undeliverable: "A post for session {id} could not be delivered to {where} ({code}). Check that the channel is not archived and that the app is a member, then see `/desk show {id}`."
 undeliverable_notice: "A post could not be delivered to {where} ({code}). Check that the channel is not archived and that the app is a member."
 over_budget: Today's model spending has reached the cap of {cap} dollars. The desk quotes articles until midnight UTC. The cap is `limits.daily_spend_usd` in desk.yml.
 model_trouble: The model is failing ({code}), so the desk is quoting articles. `desk doctor` can say why.
-broken_edit: "The desk folder has a mistake, so the last good desk is still serving:"
+broken_edit: "The desk folder has a mistake, so its last good settings are still in force. Removed and restricted articles are out already, and new ones wait:"
+orphans_title: "Some requests belong to a specialist that the desk folder no longer has:"
+orphans: "`{agent}` has {count} unfinished. If it was renamed, add `formerly: {agent}` to its agent.yml. Until then a private request goes to no other team."
+orphans_not_private: "`{agent}` has {count} unfinished, and had private ones. Only a specialist with `private: true` can take them over."
 files_skipped: "These files were skipped. The rest are serving:"
 keywords_only: "The embedding model is not available, so search and routing use keywords only:"
 more_problems: "…and {count} more, which `desk check` lists."

@@ -1,6 +1,5 @@
 """What a report says. A section is one function in `SECTIONS`, and its keys in `report.yml`."""
 
-import asyncio
 import collections
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,12 +8,9 @@ from typing import Literal
 from sqlalchemy.ext.asyncio import AsyncSession
 
 from agents.config.registry import Registry
-from agents.routing import topics
-from bot.desk.curation import gaps
 from bot.store import figures
 from bot.store.figures import Period, Usage
-from bot.store.learning import Gap, Lack
-from bot.store.tables import Message, Session
+from bot.store.learning import Lack
 from bot.views.units import Unit, share, tier_of
 from bot.views.wording import Words
 
@@ -101,18 +97,10 @@ async def ratings(source: Source) -> Section:
 
 
 async def unanswered(source: Source) -> Section:
-    """A report travels, so it quotes only what was asked in front of everyone."""
-
-    async def by_wording(text: str, others: Sequence[str]) -> list[float]:
-        return await asyncio.to_thread(topics.similarity, text, others, None)
-
-    public = Message.conversation.in_(source.registry.config.help_channels)
-    askings = await gaps.read(
-        source.db, source.period.holds(Gap.at), Session.private_to.is_(None), public
-    )
+    """A report travels, so it counts the questions and quotes none."""
     rows = [
-        (f"{source.name(group.typical.agent)}: {group.label}", [*map(group.people, (None, *Lack))])
-        for group in await gaps.ranked(askings, by_wording)
+        (source.name(agent), counts)
+        for agent, *counts in await figures.gaps(source.db, source.period)
     ]
     return Section("gaps", dict.fromkeys(("people", *map(str, Lack)), Unit.COUNT), rows, "bars")
 
