@@ -23,7 +23,7 @@ from agents.tools.gateway import Gateway
 from bot.desk.conversation import idle, turns, withholding
 from bot.desk.core import accounts, jobs, work
 from bot.desk.core.desk import Clock, Desk
-from bot.desk.curation import drafting, lessons, noting, reloading, renaming
+from bot.desk.curation import drafting, lessons, recording, reloading, renaming
 from bot.desk.outbox import delivery
 from bot.desk.privacy import erasure
 from bot.desk.runs import buttons, starting, tasks
@@ -45,17 +45,17 @@ JOBS = {
     staff.SUGGEST: suggestions.run,
     drafting.WRITE: drafting.run,
     lessons.TAKE_IN: lessons.take_in,
-    noting.NEAREST: noting.note_nearest,
+    recording.NEAREST: recording.note_nearest,
     withholding.RELEASE: withholding.release,
 }
 
 LISTENERS: dict[type, list[Callable[[Any, Any], Awaitable[None]]]] = {
-    events.Unanswered: [noting.on_unanswered],
-    events.Cited: [noting.on_cited],
-    events.Rated: [noting.on_rated],
-    events.Escalated: [noting.on_escalated],
+    events.Unanswered: [recording.on_unanswered],
+    events.Cited: [recording.on_cited],
+    events.Rated: [recording.on_rated],
+    events.Escalated: [recording.on_escalated],
     events.EscalationEnded: [tasks.on_escalation_ended, withholding.on_escalation_ended],
-    events.Rerouting: [noting.on_rerouting],
+    events.Rerouting: [recording.on_rerouting],
 }
 
 SWEEPS = (

@@ -36,6 +36,15 @@ async def test_export_prints_a_persons_rows(quoting):
     assert (code, json.loads(output)["messages"][0]["text"]) == (0, "My VPN keeps dropping")
 
 
+async def test_export_leaves_out_what_a_colleague_said_privately_in_the_persons_thread(quoting):
+    thread = await quoting.ask("My VPN keeps dropping. I need to talk to a person")
+    mention = f"<@{quoting.slack.bot_user_id}>"
+    await quoting.reply(thread, f"{mention} my manager is harassing me", harness.CHRIS)
+    environment = processes.environment(quoting.settings)
+    exports = [await processes.desk("export", who, **environment) for who in (EMMA, harness.CHRIS)]
+    assert ["harassing" in output for _, output in exports] == [False, True]
+
+
 async def test_chat_shows_delegations_and_presses_buttons(quoting, monkeypatch):
     reading, writing = os.pipe()
     os.write(writing, b"My VPN keeps dropping\nHow do I claim mileage?\n/2\n")

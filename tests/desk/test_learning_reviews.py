@@ -11,6 +11,8 @@ from bot.store.learning import HeldReply
 from bot.store.tables import Event
 from tests.harness import ADMIN, CHRIS, EMMA, HANA, HR_SUPPORT, SAM, SECURITY, says
 
+pytestmark = pytest.mark.both_platforms
+
 VPN = "My VPN keeps dropping"
 DRAFTING = {"it/agent.yml": {"draft": True}, "hr/agent.yml": {"draft": True}}
 

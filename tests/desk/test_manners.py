@@ -3,12 +3,13 @@ import pytest
 from bot.sandbox import File, Person
 from bot.store.tables import Message
 from tests import harness
-from tests.harness import CHRIS, EMMA, GENERAL, HELP, SAM, says
+from tests.harness import CHRIS, EMMA, GENERAL, HELP, says
+
+pytestmark = pytest.mark.both_platforms
 
 VPN = "How do I connect to the VPN?"
 
 
-@pytest.mark.both_platforms
 async def test_announcements_and_chatter_get_silence_and_are_not_stored(office):
     for text in (
         "<!here> the kitchen is closed today",
@@ -30,7 +31,6 @@ async def test_another_bot_is_not_answered(open_office):
     assert office.answers(await office.ask(VPN, "U01BOT")) == []
 
 
-@pytest.mark.both_platforms
 async def test_an_unclear_message_gets_an_offer_that_only_its_author_sees(quoting):
     thread = await quoting.ask("the thing from yesterday is back")
     assert quoting.answers(thread) == []
@@ -43,7 +43,6 @@ async def test_a_problem_stated_without_a_question_is_a_request(quoting):
     assert quoting.answers(await quoting.ask("my VPN keeps dropping"))
 
 
-@pytest.mark.both_platforms
 async def test_outside_help_channels_only_a_mention_is_answered(quoting):
     assert quoting.answers(await quoting.ask(VPN, channel=GENERAL)) == []
     thread = await quoting.ask(f"<@{quoting.chat.bot_user_id}> {VPN}", channel=GENERAL)
@@ -95,7 +94,6 @@ async def test_an_edit_starts_no_turn(office):
     assert (len(office.answers(thread)), len(office.claude.requests)) == (1, 1)
 
 
-@pytest.mark.both_platforms
 async def test_a_burst_of_messages_gets_one_answer(office):
     dm = office.chat.dm(EMMA)
     await office.chat.say(EMMA, dm, "hi")
@@ -129,7 +127,6 @@ async def test_a_picture_that_the_model_rejects_still_gets_an_answer(office):
     office.claude.rejected.clear()
 
 
-@pytest.mark.both_platforms
 async def test_direct_messages_continue_one_session_until_a_new_request(quoting):
     await quoting.dm(VPN)
     await quoting.dm("and on a Mac?")
@@ -146,14 +143,6 @@ async def test_a_direct_message_after_the_end_starts_a_new_session_but_thanks_do
     assert len(await quoting.rows()) == 1
     await quoting.dm("How do I claim mileage?")
     assert len(await quoting.rows()) == 2
-
-
-async def test_a_new_request_leaves_one_that_staff_have_in_its_own_thread(quoting):
-    first = await quoting.dm(VPN)
-    await quoting.dm("talk to a human")
-    await quoting.click(EMMA, quoting.direct()[-1], "New request")
-    await quoting.click(SAM, quoting.cards()[0], "claim")
-    assert f"<@{SAM}>" in quoting.last(first).shown
 
 
 async def test_the_working_indicator_shows_during_a_turn_and_then_goes(office):

@@ -11,6 +11,7 @@ from bot.store.tables import Escalation, ModelCall, Spending
 from tests import harness
 from tests.harness import CHRIS, EMMA, HANA, SAM, says
 from tests.loopback.claude import Stop
+from tests.planning import showing
 
 VPN = "Why does my VPN keep dropping?"
 
@@ -72,10 +73,13 @@ async def test_an_urgent_alert_to_a_group_outlasts_a_failed_look_up(open_office)
 
 
 async def test_a_passing_fault_does_not_fail_a_groups_approval(open_office):
-    steps = {"sign": {"approval": "A new chair", "approvers": ["S01MANAGERS"]}}
+    sign = {"after": "confirm", "approval": "A new chair", "approvers": ["S01MANAGERS"]}
+    steps = {"confirm": {"approval": "Sure?"}, "sign": sign}
     office = await open_office(files={"runbooks/chair.yml": {"name": "Chair", "steps": steps}})
-    office.slack.faults.fail("usergroups.users.list", "internal_error", math.inf)
     await office.command(EMMA, "/desk run chair")
+    office.desk.platforms["slack"].directory.forget()
+    office.slack.faults.fail("usergroups.users.list", "internal_error", math.inf)
+    await office.click(EMMA, showing(office.direct(), "Sure?"), "Approve")
     assert not office.direct(CHRIS)
     office.slack.faults.clear()
     await office.hurry()

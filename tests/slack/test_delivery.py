@@ -5,7 +5,7 @@ import pytest
 
 from bot.desk.conversation import deciding
 from bot.store.tables import Escalation, Message
-from tests.harness import ADMIN, EMMA, HELP, SUPPORT, says
+from tests.harness import ADMIN, EMMA, HELP, SAM, SUPPORT, says
 
 VPN = "My VPN keeps dropping"
 
@@ -127,3 +127,11 @@ async def test_a_message_that_always_crashes_goes_to_a_person_and_blocks_nothing
     assert [escalation.reason for escalation in await quoting.rows(Escalation)] == ["crashed"]
     assert "A person will reply" in quoting.last(thread).shown
     assert all(message.stage != "pending" for message in await quoting.rows(Message))
+
+
+async def test_a_new_request_leaves_one_that_staff_have_in_its_own_thread(quoting):
+    first = await quoting.dm(VPN)
+    await quoting.dm("talk to a human")
+    await quoting.click(EMMA, quoting.direct()[-1], "New request")
+    await quoting.click(SAM, quoting.cards()[0], "claim")
+    assert f"<@{SAM}>" in quoting.last(first).shown

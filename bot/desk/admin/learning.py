@@ -10,7 +10,7 @@ from bot.desk.admin.layout import Page
 from bot.desk.admin.viewers import Asked
 from bot.desk.core import people
 from bot.desk.core.desk import Desk, Refused
-from bot.desk.curation import gaps, lessons, noting, recall
+from bot.desk.curation import gaps, lessons, recall, recording
 from bot.desk.curation.gaps import Group
 from bot.store.learning import Gap, Lack, SavedArticle
 from bot.views import markdown
@@ -97,7 +97,7 @@ def _teams(desk: Desk, asked: Asked, named: str) -> list[str]:
 async def _filled_by(desk: Desk, group: Group) -> Article | None:
     """An article that answers the latest question, and is not the one that failed it."""
     latest = group.askings[0]
-    article = await noting.nearest(desk.expertise, latest.agent, latest.text)
+    article = await recording.nearest(desk.expertise, latest.agent, latest.text)
     return article if article and article.version != latest.nearest else None
 
 

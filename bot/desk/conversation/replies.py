@@ -22,7 +22,7 @@ from bot.desk.conversation import splits
 from bot.desk.conversation.deciding import Decision, Notice, Relay, StartRunbook
 from bot.desk.core.case import Case
 from bot.desk.runs import starting
-from bot.desk.support import escalations, sharing, speaking
+from bot.desk.support import escalations, posting, sharing
 from bot.domain import events
 from bot.domain.commands import value_of
 from bot.store.tables import Incident, Kind, Message, Role
@@ -139,8 +139,8 @@ class Replier:
     async def _say_meanwhile(self, answer: Answer) -> None:
         cited = [*map(sources.record, answer.cited)]
         notes = self._notes(answer, covered=True)
-        reply = speaking.Reply(answer.text, cited, [*self._transfer()], notes)
-        await speaking.post(self.case, self.agent, reply)
+        reply = posting.Reply(answer.text, cited, [*self._transfer()], notes)
+        await posting.post(self.case, self.agent, reply)
 
     def _offer_staff(self) -> None:
         """At the front desk nobody knows whose staff are wanted, so the requester says."""
@@ -161,7 +161,7 @@ class Replier:
     ) -> None:
         """With no text of the agent's, it says goodbye."""
         case, (*notes, buttons) = self.case, last
-        reply = speaking.Reply(
+        reply = posting.Reply(
             text or case.words.plain("goodbye"),
             cited,
             [*self._transfer(), *first],
@@ -171,9 +171,9 @@ class Replier:
         if codes.get("covered") is False:
             await case.emit(events.Unanswered(self.agent.id))
         if text and self.agent.config.draft:
-            await speaking.hold(case, self.agent, reply, max(m.id for m in self.batch))
+            await posting.hold(case, self.agent, reply, max(m.id for m in self.batch))
         else:
-            await speaking.post(case, self.agent, reply)
+            await posting.post(case, self.agent, reply)
 
     def _say(self, text: Line, *rest: Part) -> None:
         unread = [] if self.decision.ruling == Notice("files_only") else self._unread()
@@ -185,10 +185,10 @@ class Replier:
         latest = [Line(words("incident_latest", text=incident.latest))] if incident.latest else []
         buttons = self._buttons("solved", "person")
         self._say(Line(words("incident", title=incident.title)), *latest, buttons)
-        speaking.answered(case, self.agent, mode="incident", covered=True)
+        posting.answered(case, self.agent, mode="incident", covered=True)
 
     async def _unanswered(self, mode: str) -> None:
-        speaking.answered(self.case, self.agent, mode=mode, covered=False)
+        posting.answered(self.case, self.agent, mode=mode, covered=False)
         await self.case.emit(events.Unanswered(self.agent.id))
 
     def _persona(self) -> Persona:

@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Snapshot:
+    """A session and its messages, as one turn read them."""
+
     session: Session
     batch: Sequence[Message]  # the unanswered messages of one author, which get one answer
     remembered: Sequence[Message]

@@ -17,7 +17,7 @@ from bot.desk.core import case as cases
 from bot.desk.core import disclosure, jobs, people
 from bot.desk.core.case import Case
 from bot.desk.core.desk import Desk, Refused
-from bot.desk.curation import noting
+from bot.desk.curation import recording
 from bot.domain import scrubbing
 from bot.domain.commands import value_of
 from bot.domain.places import Place
@@ -68,7 +68,7 @@ async def exchange(desk: Desk, session: Session, escalation: Escalation) -> Exch
     if not replies:
         raise Refused(desk.words("article_nothing"))
     before = list(itertools.takewhile(lambda message: message is not replies[0], messages))
-    asked = noting.question(desk, before)
+    asked = recording.question(desk, before)
     names = await _names(desk, session, messages)
     return Exchange(
         scrubbing.scrub(asked.text if asked else "", names),

@@ -10,7 +10,7 @@ from sqlalchemy.ext.asyncio import AsyncSession
 from agents.config.registry import ORCHESTRATOR
 from agents.routing import privacy
 from agents.routing.expertise import Expertise
-from bot.desk.curation import noting
+from bot.desk.curation import recording
 from bot.domain import scrubbing
 from bot.domain.visibility import Anyone, may_see
 from bot.store.learning import Correction
@@ -68,7 +68,7 @@ async def handle(expertise: Expertise, wording: Wording, text: str) -> Handling:
         expertise, text, ORCHESTRATOR, sensitive=sensitive, trust=privacy.Trust.WHEN_LEANING
     )
     agent = agent or (await expertise.route(text)).agent
-    article = await noting.nearest(expertise, agent, text)
+    article = await recording.nearest(expertise, agent, text)
     return Handling(agent, article.path if article else None)
 
 

@@ -6,7 +6,7 @@ from agents.session.turn import Reason
 from bot.desk.core.case import Case
 from bot.desk.core.desk import Desk, Refused
 from bot.desk.curation import drafting
-from bot.desk.support import cards, escalations, speaking, staff
+from bot.desk.support import cards, escalations, posting, staff
 from bot.domain import secrets
 from bot.domain.commands import Command
 from bot.domain.session import Ending
@@ -50,7 +50,7 @@ async def discard(desk: Desk, command: Command) -> None:
 
 async def _release(case: Case, escalation: Escalation, person: str, text: str = "") -> None:
     held = await _held(case, escalation)
-    reply = speaking.restored(held)
+    reply = posting.restored(held)
     edited = bool(text) and text.split() != reply.text.split()
     if edited:  # it is no longer a quotation, nor the agent's word alone
         named = sources.named(case.words, reply.sources)
@@ -60,7 +60,7 @@ async def _release(case: Case, escalation: Escalation, person: str, text: str = 
     verdict = "edited" if edited else "sent"
     case.record("reviewed", actor=person, agent=escalation.team, verdict=verdict)
     await escalations.hand_back(case, escalation, Ending.HANDED_BACK, person)
-    await speaking.post(case, case.agent, reply)
+    await posting.post(case, case.agent, reply)
     await _answer_the_rest(case, held.answers)
 
 
