@@ -3,7 +3,7 @@
 import pytest
 
 from bot.cli.trials import demo
-from tests.harness import ADMIN, CHRIS, EMMA, HANA, HELP, HR_SUPPORT, SAM, says, signals
+from tests.harness import ADMIN, CHRIS, EMMA, HANA, HELP, HR_SUPPORT, SAM, SECURITY, says, signals
 
 pytestmark = pytest.mark.both_platforms
 
@@ -49,6 +49,23 @@ async def test_the_latest_question_can_be_shared_alone_however_often_that_is_pre
     for _ in range(2):
         await office.click(EMMA, offer, "Share only my latest question")
     assert ("Lisbon" in card.shown, "Dana" in for_staff(office)) == (True, False)
+
+
+async def test_the_latest_question_is_the_one_message_that_the_offer_quoted(quoting):
+    await quoting.dm(VPN)
+    for text in ASIDE, "It fails in Lisbon too", "get me a human":
+        await quoting.chat.say(EMMA, quoting.chat.dm(EMMA), text)
+    await quoting.settle()
+    offer = quoting.direct()[-1]
+    await quoting.click(EMMA, offer, "Share only my latest question")
+    assert "Your latest question: It fails in Lisbon too" in offer.shown
+    assert ("Lisbon" in for_staff(quoting), "Dana" in for_staff(quoting)) == (True, False)
+
+
+async def test_the_requester_is_told_when_an_urgent_contact_cannot_know_who_they_are(quoting):
+    await quoting.dm(f"{LEAVE}, and my laptop was stolen")
+    assert "has not been told who you are" in quoting.direct()[-1].shown
+    assert quoting.id(EMMA) not in quoting.direct(SECURITY)[-1].shown
 
 
 async def test_another_team_can_be_chosen_and_the_first_sees_nothing(office):
@@ -110,6 +127,16 @@ async def test_a_receipt_says_what_was_really_sent_and_who_can_look(office):
     await office.share()
     after = (await office.command(EMMA, "/desk receipt")).shown
     assert ("the channel of IT" in after, "the staff of IT" in after) == (True, True)
+
+
+async def test_a_receipt_follows_the_words_and_not_the_request(office):
+    await escalated(office)
+    await office.share()
+    for team in "finance", "hr":
+        await office.click(SAM, office.cards()[-1], "Move to another team", {"team": team})
+    receipt = (await office.command(EMMA, "/desk receipt")).shown
+    assert "Posted for staff in: the channel of IT (all its members)\n" in receipt
+    assert "the staff of HR (its state and timeline, but no words)" in receipt
 
 
 async def test_the_demos_side_panel_keeps_a_private_request_from_the_threads_readers(open_office):

@@ -23,7 +23,7 @@ from bot.domain.session import Ending, Status
 from bot.store import queries
 from bot.store.tables import Escalation, Session, Stage, Thread
 from bot.views import forms
-from bot.views.content import Content, Form, Line, Mention, Part, Quote, line
+from bot.views.content import Aside, Content, Form, Line, Mention, Part, Quote, line
 
 
 async def solved(desk: Desk, command: Command) -> None:
@@ -66,11 +66,9 @@ async def share(desk: Desk, command: Command) -> None:
         if command.verb is Verb.SHARE_ALL:
             await sharing.everything(case, team)
             await sharing.confirm(case, escalation, "shared_all")
-        elif await case.work.first_time(f"share_latest:{escalation.token}"):
-            await sharing.latest_question(case, team, escalation)
+        else:
+            await sharing.one_question(case, team, command.details[-1])
             await sharing.confirm(case, escalation, "shared_latest")
-        else:  # or a second press would share the question before it
-            raise Refused(case.words("stale_button"))
 
 
 async def accept(desk: Desk, command: Command) -> Content:
@@ -122,7 +120,8 @@ async def wrong_team(desk: Desk, command: Command) -> Form | None:
     intro: list[Part] = [Line(words("team_will_see"))] if _would_share(session, command) else []
     if command.actor.person == session.requester:
         asked = sharing.last_question(desk, messages)[-3:]
-        intro += [Quote(brief(message.text)) for message in asked if message.text]
+        quotes = [Quote(brief(message.text)) for message in asked if message.text]
+        intro += [Aside(words("asked_last")), *quotes] if quotes else []
     choices = tuple((team.id, sharing.team_label(words, team)) for team in teams)
     form = forms.ask(words, "wrong_team", "team", choices=choices)
     return dataclasses.replace(form, intro=tuple(intro), details=_standing(session))

@@ -68,27 +68,12 @@ async def _receipt(desk: Desk, words: Words, db: AsyncSession, session: Session)
     providers = list(await db.scalars(select(ModelCall.provider).where(ModelCall.session_id == id)))
     # A call that failed is not billed, but its words were still sent.
     providers += [event.codes["provider"] for event in events if "provider" in event.codes]
-    sent = select(Post).where(Post.session_id == id, Post.has_words, Post.state == Sending.SENT)
-    places = dict.fromkeys(
-        post.conversation for post in await db.scalars(sent.order_by(Post.position))
-    )
-    cards = await db.execute(
-        select(Escalation.channel, Escalation.team).where(Escalation.session_id == id)
-    )
-    teams = {
-        c: agent.team
-        for agent in reversed([*desk.registry.agents.values()])
-        for c in agent.config.escalation_channel
-    }
-    teams |= {channel: desk.agent(team).team for channel, team in cards}
-    channels = [
-        words.plain("receipt_channel", team=teams[place]) for place in places if place in teams
-    ]
+    channels, people = await _posted_to(desk, db, session)
     # Those who took the request read its card, and an approver was sent one of their own.
     staff = [
         e.codes.get("claimer") or e.actor for e in events if channels and e.kind in _READ_THE_CARD
     ]
-    staff += [place for place in places if place not in teams]
+    staff += people
     tools = [event.codes["tool"] for event in events if event.kind == "tool_called"]
     days = desk.config.retention_days
     erased = Moment(session.active_at + datetime.timedelta(days=days))
@@ -101,7 +86,10 @@ async def _receipt(desk: Desk, words: Words, db: AsyncSession, session: Session)
         words(
             "receipt_staff", staff=listed(Mention(s) for s in staff if s and s != session.requester)
         ),
-        words("receipt_card", channels=listed(channels)),
+        words(
+            "receipt_card",
+            channels=listed(words.plain("receipt_channel", team=team) for team in channels),
+        ),
         words("receipt_lookers", who=listed(await _lookers(desk, words, db, session))),
         words("receipt_model", providers=listed(providers)),
         *([words("receipt_tools", tools=listed(tools))] if tools else []),
@@ -112,6 +100,28 @@ async def _receipt(desk: Desk, words: Words, db: AsyncSession, session: Session)
     return joined("\n", lines)
 
 
+async def _posted_to(desk: Desk, db: AsyncSession, session: Session) -> tuple[list[str], list[str]]:
+    """The teams in whose channels, and the people in whose chats, the words were posted."""
+    ours = select(Escalation).where(Escalation.session_id == session.id)
+    by_card = {escalation.card: escalation.team for escalation in await db.scalars(ours)}
+    by_channel = {
+        channel: agent.id
+        for agent in reversed([*desk.registry.agents.values()])
+        for channel in agent.config.escalation_channel
+    }
+    sent = select(Post).where(
+        Post.session_id == session.id, Post.has_words, Post.state == Sending.SENT
+    )
+    teams, people = [], []
+    for post in await db.scalars(sent.order_by(Post.position)):
+        card = post.replaces or post.under or post.id
+        if team := by_card.get(card) or by_channel.get(post.conversation):
+            teams.append(desk.agent(team).team)
+        else:
+            people.append(post.conversation)
+    return teams, people
+
+
 async def _lookers(desk: Desk, words: Words, db: AsyncSession, session: Session) -> list[str]:
     """Who can still look some of it up, with `/desk`."""
     said = select(Message).where(
@@ -120,12 +130,17 @@ async def _lookers(desk: Desk, words: Words, db: AsyncSession, session: Session)
     labels = {message.visibility for message in await db.scalars(said)}
     escalated = select(Escalation.team).where(Escalation.session_id == session.id)
     teams = {session.agent, *await db.scalars(escalated)}
-    lookers = [
-        words.plain("receipt_team", team=desk.agent(team).team)
+    viewers: dict[visibility.Viewer, str] = {
+        visibility.Staff(team): words.plain("receipt_team", team=desk.agent(team).team)
         for team in sorted(teams)
-        if any(visibility.may_see(visibility.Staff(team), label) for label in labels)
-    ]
-    if visibility.may_follow(visibility.Admin(), session.visibility):
-        reads = any(visibility.may_see(visibility.Admin(), label) for label in labels)
-        lookers.append(words.plain("receipt_admins" if reads else "receipt_admins_no_words"))
+    }
+    viewers[visibility.Admin()] = words.plain("receipt_admins")
+    lookers = []
+    for viewer, who in viewers.items():
+        follows = visibility.may_follow(viewer, session.visibility)
+        reads = any(visibility.may_see(viewer, label) for label in labels)
+        if reads and (follows or viewer != visibility.Admin()):
+            lookers.append(who)
+        elif follows:
+            lookers.append(words.plain("receipt_no_words", who=who))
     return lookers

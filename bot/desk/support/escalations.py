@@ -14,7 +14,7 @@ from bot.domain import session as states
 from bot.domain.session import Ending
 from bot.store.learning import HeldReply
 from bot.store.tables import Escalation, Role, Session
-from bot.views.content import Buttons, Channel, Line, Mention, Moment, Prose, joined, line
+from bot.views.content import Buttons, Channel, Line, Mention, Moment, Part, Prose, joined, line
 
 
 async def open_for(
@@ -90,8 +90,10 @@ async def raise_alarm(case: Case, team: Agent, topic: UrgentTopic) -> None:
     else:
         escalation = await open_for(case, team, Reason.URGENT, Priority.URGENT)
     told = case.words("escalated_urgent", contact=contact, team=team.team)
-    buttons = [_waiting_buttons(case, escalation)]
-    await sharing.tell(case, escalation, Prose(topic.text), Line(told), below=buttons)
+    notice: list[Part] = [Prose(topic.text), Line(told)]
+    if contacts and team.config.private and topic.agent != team.id:
+        notice.append(Line(case.words("urgent_unnamed", contact=contact, team=team.team)))
+    await sharing.tell(case, escalation, *notice, below=[_waiting_buttons(case, escalation)])
     cards.under(case, escalation, Line(words("urgent_card", contact=contact, topic=topic.name)))
     # The contact may not be on a private team's staff, so the alert names no person or topic.
     alert = words("urgent_alert", id=session.id, channel=Channel(escalation.channel))

@@ -13,34 +13,24 @@ from bot.domain import visibility
 from bot.domain.commands import value_of
 from bot.domain.visibility import Staff
 from bot.store.tables import Escalation, Message, Post, Role, Sending, Stage
-from bot.views.content import Aside, Button, Buttons, Line, Mention, Part, Quote
+from bot.views.content import Aside, Button, Buttons, Line, Mention, Part, Quote, clipped
 from bot.views.wording import Words
 
 MOST_TEAM_BUTTONS = 20
+QUOTED_CHARACTERS = 200
 
 
 async def tell(
     case: Case, escalation: Escalation, *notice: Part, below: Sequence[Part] = ()
 ) -> None:
     """Say that a team has the request and, if it cannot see it all, offer the choice of sharing."""
-    team = case.desk.agent(escalation.team).team
     if not await _is_anything_unshared(case, escalation):
         escalation.told_by = case.say(*notice, *below).id
     elif _is_a_guess(case, escalation):
         menu = Line(case.words("pick_team")), Buttons(team_buttons(case, "pick_team"))
         case.say(*notice, *menu, *below)
     else:
-        label, aim = (
-            case.words.plain("button_share_all", team=team),
-            value_of(case.session.target, escalation.token),
-        )
-        others = ["choose_team"] if escalation.is_review else ["share_latest", "choose_team"]
-        buttons = (
-            Button(label, "share_all", aim, "primary"),
-            *(case.button(name, escalation.token) for name in others),
-        )
-        offer = Line(case.words("share_offer", team=team)), Buttons(buttons)
-        escalation.told_by = case.say(*notice, *offer, *below).id
+        escalation.told_by = case.say(*notice, *await _offer(case, escalation), *below).id
 
 
 async def team_told_of(case: Case, ref: str) -> str | None:
@@ -68,13 +58,12 @@ async def everything(case: Case, team: Agent) -> None:
     case.session.visibility = case.session.visibility.shared(team.id)
 
 
-async def latest_question(case: Case, team: Agent, escalation: Escalation) -> None:
-    """That alone: the latest one that they asked before the team had the request."""
-    before = [message for message in await case.messages() if message.at <= escalation.opened_at]
-    unshared = [m for m in before if visibility.awaits_sharing(team.id, m.visibility)]
-    for message in last_question(case.desk, unshared):
-        message.visibility = message.visibility.shared(team.id)
-        message.agent = team.id
+async def one_question(case: Case, team: Agent, message_id: str) -> None:
+    """The requester has chosen to let the team see the message that the offer quoted."""
+    for message in await _all_messages(case):
+        if str(message.id) == message_id and message.private_to in (None, team.id):
+            message.visibility = message.visibility.shared(team.id)
+            message.agent = team.id
 
 
 async def confirm(case: Case, escalation: Escalation, key: str) -> None:
@@ -84,9 +73,12 @@ async def confirm(case: Case, escalation: Escalation, key: str) -> None:
     await cards.refresh(case, escalation)
     await cards.rest_of_draft(case, escalation)
     if escalation.claimer:  # an edit of the card would not notify them
-        told = case.desk.words("shared_now", who=Mention(escalation.claimer))
-        cards.under(case, escalation, Line(told))
-    case.say(Line(case.words(key, team=case.desk.agent(escalation.team).team)))
+        shared = case.desk.words("shared_now", who=Mention(escalation.claimer))
+        cards.under(case, escalation, Line(shared))
+    told: list[Part] = [Line(case.words(key, team=case.desk.agent(escalation.team).team))]
+    if any(m.private_to not in (None, escalation.team) for m in await case.messages()):
+        told.append(Aside(case.words("shared_but_private")))
+    case.say(*told)
 
 
 async def relay(case: Case, added: Sequence[Message]) -> None:
@@ -106,7 +98,7 @@ async def relay(case: Case, added: Sequence[Message]) -> None:
 def last_question(desk: Desk, messages: Sequence[Message]) -> list[Message]:
     """The requester's messages of the latest turn that had a topic."""
     said = [m for m in messages if m.role is Role.REQUESTER and m.stage is Stage.REMEMBERED]
-    turns = (m.turn for m in said if m.files or recognition.has_topic(desk.wording, m.text))
+    turns = (m.turn for m in said if _has_topic(desk, m))
     latest = max((turn or 0 for turn in turns), default=None)
     return [message for message in said if message.turn == latest]
 
@@ -126,6 +118,33 @@ def team_button(case: Case, agent: Agent, action: str) -> Button:
 
 def team_label(words: Words, agent: Agent) -> str:
     return words.plain("general_team") if agent.id == ORCHESTRATOR else agent.team
+
+
+async def _offer(case: Case, escalation: Escalation) -> list[Part]:
+    """Share it all, share only the question that is quoted, or choose another team."""
+    team, messages = case.desk.agent(escalation.team), await case.messages()
+    has_some = disclosure.messages(messages, Staff(team.id))
+    offer: list[Part] = [
+        Line(case.words("share_rest" if has_some else "share_offer", team=team.team))
+    ]
+    label = case.words.plain("button_share_all", team=team.team)
+    aim = value_of(case.session.target, escalation.token)
+    buttons = [Button(label, "share_all", aim, "primary")]
+    unshared = [m for m in messages if visibility.awaits_sharing(team.id, m.visibility)]
+    asked = [m for m in last_question(case.desk, unshared) if _has_topic(case.desk, m)]
+    if asked and case.session.direct and not escalation.is_review:
+        words = clipped(asked[-1].text, QUOTED_CHARACTERS) or _file_names(asked[-1])
+        offer.append(Aside(case.words("latest_question", question=words)))
+        buttons.append(case.button("share_latest", escalation.token, asked[-1].id))
+    return [*offer, Buttons((*buttons, case.button("choose_team", escalation.token)))]
+
+
+def _has_topic(desk: Desk, message: Message) -> bool:
+    return bool(message.files) or recognition.has_topic(desk.wording, message.text)
+
+
+def _file_names(message: Message) -> str:
+    return ", ".join(file["name"] for file in message.files or ())
 
 
 def _is_a_guess(case: Case, escalation: Escalation) -> bool:
@@ -152,6 +171,6 @@ def _relayed(words: Words, escalation: Escalation, message: Message) -> list[Par
         intro = words("relayed_to_claimer", who=Mention(escalation.claimer), requester=author)
     else:
         intro = words("relayed", requester=author)
-    names = ", ".join(file["name"] for file in message.files or ())
+    names = _file_names(message)
     files = [Aside(words("relayed_files", files=names))] if names else []
     return [Line(intro), *([Quote(message.text)] if message.text else []), *files]

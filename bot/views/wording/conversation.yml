@@ -47,13 +47,18 @@ secret_masked: That looked like a password, key or card number, so I did not kee
 escalated: I've passed this to {team}. A person will reply here.
 escalated_out_of_hours: I've passed this to {team}. They are away now and back {when}. A person will reply here then.
 escalated_urgent: I've alerted {contact}, and passed this to {team} as urgent.
+urgent_unnamed: "Since this is private to {team}, {contact} has not been told who you are or what happened. Please contact them yourself as well."
 already_escalated: "{team} already has this. A person will reply here."
 already_claimed: "{who} has this, and will reply here."
 pick_team: Which team is this for? The team that you choose will see this conversation. Until then, staff see nothing that you wrote here.
 share_offer: "{team} can't see what you have written here unless you share it. They will see anything that you write here from now on."
+share_rest: "{team} can't see what you have written here, beyond what they already had, unless you share it. They will see anything that you write here from now on."
+latest_question: "Your latest question: {question}"
 shared_all: "{team} can now see this conversation."
-shared_latest: "{team} can now see your latest question, and nothing before it."
-team_will_see: The team that you choose will see this conversation.
+shared_latest: "{team} can now see that question."
+shared_but_private: What you told a private team stays with them.
+team_will_see: The team that you choose will see this conversation, from its start.
+asked_last: "What you asked last:"
 withheld_where: "You wrote it in {channel}. If you choose neither, I'll answer it here once they have finished."
 withheld: That looked private, so I have not passed it to {team}.
 claimed: "{who} from {team} has picked this up."

@@ -6,11 +6,11 @@ receipt_session: "Request {id}, {when}"
 receipt_agents: "Agents: {agents}"
 receipt_staff: "Staff and approvers: {staff}"
 receipt_card: "Posted for staff in: {channels}"
-receipt_channel: the channel of {team}
+receipt_channel: the channel of {team} (all its members)
 receipt_lookers: "Who can look: {who}"
 receipt_team: the staff of {team}
 receipt_admins: the desk's admins
-receipt_admins_no_words: the desk's admins (its state and timeline, but no words)
+receipt_no_words: "{who} (its state and timeline, but no words)"
 receipt_model: "Model provider: {providers}"
 receipt_tools: "Connected systems: {tools}"
 receipt_nobody: none
