@@ -1,6 +1,8 @@
 import io
 import json
 import os
+import subprocess
+import sys
 
 from rich.console import Console
 from typer.testing import CliRunner
@@ -28,6 +30,12 @@ def test_check_names_the_file_the_key_and_the_fix(tmp_path):
     result = desk(app, ["check", "--desk", str(tmp_path)])
     assert result.exit_code == 1
     assert "agent.yml: privat: there is no such key. Did you mean `private`?" in result.output
+
+
+def test_help_imports_nothing_slow():
+    listing = [sys.executable, "-c", "import sys, bot.cli; print(*sys.modules)"]
+    loaded = subprocess.run(listing, capture_output=True, check=True, text=True).stdout.split()
+    assert not {"pydantic", "sqlalchemy", "numpy", "agents"} & set(loaded)
 
 
 async def test_export_prints_a_persons_rows(quoting):

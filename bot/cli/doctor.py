@@ -5,7 +5,6 @@ from pathlib import Path
 import typer
 
 from bot.cli.running import DeskOption, fail, run
-from bot.platforms import findings
 
 _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 
@@ -22,13 +21,13 @@ async def _examine(path: Path) -> int:
 
     from bot.cli import services
     from bot.desk.curation import reloading
-    from bot.platforms.findings import Level
+    from bot.platforms.findings import Check, Level
     from bot.platforms.slack import checkup
     from bot.settings import Settings
 
     logging.disable()  # the findings say it all
     settings, (registry, _) = Settings(), reloading.read(path)
-    checks: dict[str, findings.Check] = {"Slack": checkup.check} if settings.uses_slack else {}
+    checks: dict[str, Check] = {"Slack": checkup.check} if settings.uses_slack else {}
     if settings.uses_teams:
         from bot.platforms.teams import checkup as teams_checkup
 
