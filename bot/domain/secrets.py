@@ -1,7 +1,7 @@
 """Masking of passwords, keys, tokens and card numbers that someone has pasted into a message.
 
-A secret is recognised by its own shape, or by the label in front of it. One that has neither, such
-as a password sent alone, is not. Every pattern stays linear on hostile text.
+A secret is recognised by its own shape, or by the label in front of it.
+Every pattern stays linear on hostile text.
 """
 
 import re
@@ -18,6 +18,8 @@ from detect_secrets.plugins import (
     square_oauth,
     telegram_token,
 )
+
+from bot.domain import passwords
 
 MASK = "[secret removed]"
 _PASSES = 5
@@ -140,6 +142,7 @@ def _mask_once(text: str) -> str:
         *(found.span() for found in re.finditer(re.escape(MASK), text)),
         *(found.span("secret") for shape in _SHAPES for found in shape.finditer(text)),
         *_labelled(text),
+        *passwords.spans(text),
         *_cards(text),
     ]
     parts, position = [], 0

@@ -77,7 +77,25 @@ LABELLED = [
     ("https://hooks.slack.com/services/{}", "T0000/B0000/" + noise(24)),
     ("paid in 2027 {} 12/29", grouped(VISA, " ")),
 ]
+UNLABELLED = [
+    ("the password I'm using is {}", "Mapl3Syrup!456"),
+    ("my vpn password doesn't work: {}", "C0ffee&Cake2027"),
+    ("emma@acme.example / {}", "Wint3r!sComing99"),
+    ("emma@acme.example / {}", "marmalade77"),
+    ("old password was {0} and the new one is {0}", "Harbour2026"),
+    ("{}", "k9!Tz#w2Lq"),
+    ("I keep typing {}, and it spins.", "Bl4ckcurrant"),
+    ("can't sign in (with {}) since Monday", "Lantern_204"),
+    ("the phone refuses my PIN, {}", "502913"),
+]
 PROSE = [
+    "login fails with 0x80070005 and AADSTS50126 on LT-04821",
+    "can't sign in to Office365 on my iPhone15 since v17.4.1",
+    "my username is jdoe42, and I am locked out of fs01.corp.example",
+    "password reset fails on the network Acme5ghz, see ticket#48213",
+    "I tried C:\\Users\\sam2\\login.ps1 and backup_2026.7z",
+    "my PIN gives error 1603",
+    "Is the offsite at Pier39?",
     "my password is expired",
     "My password is wrong!",
     "the password is wrong/expired",
@@ -128,6 +146,11 @@ def test_a_secret_with_a_known_shape_is_masked_whole(message, key):
 
 @pytest.mark.parametrize(("message", "secret"), LABELLED)
 def test_a_labelled_secret_is_masked_and_its_sentence_kept(message, secret):
+    assert mask(message.format(secret)) == message.format(MASK)
+
+
+@pytest.mark.parametrize(("message", "secret"), UNLABELLED)
+def test_a_password_is_masked_by_its_shape_wherever_it_stands(message, secret):
     assert mask(message.format(secret)) == message.format(MASK)
 
 
