@@ -236,7 +236,7 @@ async def test_another_teams_escalation_does_not_expose_a_private_session(quotin
 
 @pytest.mark.parametrize("change", ["restricted = true", "openly = false"])
 async def test_a_restricted_or_direct_session_shows_no_text(quoting, desk, change):
-    await escalate(quoting, VPN)
+    await quoting.ask(VPN)
     assert "keeps dropping" in await desk("show 1")
     await quoting.sql(f"UPDATE sessions SET {change}")
     shown = await desk("show 1")

@@ -51,7 +51,7 @@ async def slack(clock, monkeypatch):
         yield sandbox
 
 
-async def inspect(channel, root_ts):
+async def inspect(channel, root_ts, viewer):
     return {
         "session": 12,
         "status": "open",
