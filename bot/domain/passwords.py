@@ -22,12 +22,13 @@ _ABOUT_SIGNING_IN = re.compile(
       | @[\w.-]{1,80}+\s{0,3}[/|:\n]  # an address, and then what goes with it
     """
 )
-_WORD = re.compile(r"""(?:[^\s"“”`,;:()\[\]<>|]|:(?=[/\\\d]))++""")
-_WRAPPING = "'‘’*_:."
+_WORD = re.compile(r""":[\w+-]{1,40}:|(?:[^\s"“”`,;:()\[\]<>|]|:(?=[/\\\d]))++""")
+_WRAPPING = "'‘’*_."
 _SOMETHING_ELSE = re.compile(
     r"""(?x)
-        .*(?:://|\\).* | [~.]?/.* | .*/.*/.*  # links and paths
+        .*(?:://|\\).* | [~.]?/.* | .*/.*/.* | [\w.-]+\.[a-z]+/.*  # links and paths
       | .*[\w.+-]@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\W* | [@#$%][\w.-]+%?\W*  # addresses and handles
+      | :[\w+-]+:\W* | [@!]subteam\^\w+  # emoji, and mentions of a group
       | [\w-]+(?:\.[\w-]+)*\.\d?[a-z][a-z0-9]{0,7}\W* | (?:\w+\.){2}.+  # hosts, files, classes
       | (?i:0x[0-9a-f]+ | [0-9a-f]{7,} | [0-9a-f]{8}(?:-[0-9a-f]+){4})\W*  # codes, hashes and ids
       | \D{0,16}\d+(?:\.\d+)+[\w.-]*\W*  # versions

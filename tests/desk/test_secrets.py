@@ -95,6 +95,7 @@ PROSE = [
     "password reset fails on the network Acme5ghz, see ticket#48213",
     "I tried C:\\Users\\sam2\\login.ps1 and backup_2026.7z",
     "my PIN gives error 1603",
+    "login fails :blob4life: @subteam^S01ONCALL, see wiki.example/p2p?a=1&b=cd2",
     "Is the offsite at Pier39?",
     "my password is expired",
     "My password is wrong!",
