@@ -16,9 +16,7 @@ from bot.domain import secrets
 from bot.domain import session as states
 from bot.domain.commands import Command, value_of
 from bot.domain.places import Place
-from bot.domain.visibility import (
-    DIRECT,
-)
+from bot.domain.visibility import DIRECT
 from bot.store.tables import Post, Role, Session, Stage
 from bot.views import forms
 from bot.views.content import Aside, Button, Buttons, Form, Line, Quote

@@ -25,9 +25,7 @@ from bot.desk.core.platform import PlatformError
 from bot.domain import session as states
 from bot.domain.places import Place
 from bot.domain.session import Status
-from bot.domain.visibility import (
-    RESTRICTED,
-)
+from bot.domain.visibility import RESTRICTED
 from bot.store.tables import Handoff, Message, Role, Session, Stage
 from bot.views.content import Aside, Buttons, Channel, Line, Quote
 

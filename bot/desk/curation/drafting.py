@@ -21,9 +21,7 @@ from bot.desk.curation import recording
 from bot.domain import scrubbing
 from bot.domain.commands import value_of
 from bot.domain.places import Place
-from bot.domain.visibility import (
-    Staff,
-)
+from bot.domain.visibility import Staff
 from bot.store import queries
 from bot.store.tables import Escalation, Message, Role, Session
 from bot.views.content import LONGEST_EDITABLE, Button, Buttons, Line, clipped

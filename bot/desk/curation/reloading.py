@@ -43,9 +43,7 @@ class Reloader:
         self._learning: asyncio.Task[None] | None = None
         self._told: set[str] = set()
         self._saved_folder, self._lessons, self._edition = saved_folder, Lessons(), 0
-        self._folder = (
-            desk.registry
-        )  # as its files last had it with no mistake, without the lessons
+        self._folder = desk.registry  # as last read with no mistake, and without the lessons
         self._serving, self._wording = desk.registry, desk.wording
         self._mistakes: Sequence[object] = ()
         self._closed: Sequence[Path] = ()  # folders that a broken edit may have meant to restrict
@@ -69,7 +67,7 @@ class Reloader:
             self._stop_learning()
 
     async def reload(self) -> None:
-        """Take in what has changed. A broken edit leaves the last good desk serving."""
+        """Take in what has changed. A broken edit leaves the last good settings in force."""
         async with self._reloading:
             await self._reload()
 

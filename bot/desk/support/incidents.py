@@ -16,9 +16,7 @@ from bot.domain.commands import Command
 from bot.domain.inputs import SlashCommand
 from bot.domain.places import Place
 from bot.domain.session import Status
-from bot.domain.visibility import (
-    Anyone,
-)
+from bot.domain.visibility import Anyone
 from bot.store import queries
 from bot.store.tables import Incident, Message, Session
 from bot.views import forms

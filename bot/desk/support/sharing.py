@@ -24,13 +24,14 @@ async def tell(
     case: Case, escalation: Escalation, *notice: Part, below: Sequence[Part] = ()
 ) -> None:
     """Say that a team has the request and, if it cannot see it all, offer the choice of sharing."""
-    if not await _is_anything_unshared(case, escalation):
+    messages = await case.messages()
+    if not _is_anything_unshared(case, escalation, messages):
         escalation.told_by = case.say(*notice, *below).id
     elif _is_a_guess(case, escalation):
         menu = Line(case.words("pick_team")), Buttons(team_buttons(case, "pick_team"))
         case.say(*notice, *menu, *below)
     else:
-        escalation.told_by = case.say(*notice, *await _offer(case, escalation), *below).id
+        escalation.told_by = case.say(*notice, *_offer(case, escalation, messages), *below).id
 
 
 async def team_told_of(case: Case, ref: str) -> str | None:
@@ -120,9 +121,9 @@ def team_label(words: Words, agent: Agent) -> str:
     return words.plain("general_team") if agent.id == ORCHESTRATOR else agent.team
 
 
-async def _offer(case: Case, escalation: Escalation) -> list[Part]:
+def _offer(case: Case, escalation: Escalation, messages: Sequence[Message]) -> list[Part]:
     """Share it all, share only the question that is quoted, or choose another team."""
-    team, messages = case.desk.agent(escalation.team), await case.messages()
+    team = case.desk.agent(escalation.team)
     has_some = disclosure.messages(messages, Staff(team.id))
     offer: list[Part] = [
         Line(case.words("share_rest" if has_some else "share_offer", team=team.team))
@@ -153,8 +154,8 @@ def _is_a_guess(case: Case, escalation: Escalation) -> bool:
     return unplaced and escalation.told_by is None and not escalation.is_review
 
 
-async def _is_anything_unshared(case: Case, escalation: Escalation) -> bool:
-    labels = [m.visibility for m in await case.messages() if m.stage is not Stage.WITHHELD]
+def _is_anything_unshared(case: Case, escalation: Escalation, messages: Sequence[Message]) -> bool:
+    labels = [m.visibility for m in messages if m.stage is not Stage.WITHHELD]
     if escalation.is_review:
         labels.append(case.session.visibility.owned_by(owner_of(case.agent)))
     return any(visibility.awaits_sharing(escalation.team, label) for label in labels)
